@@ -1,0 +1,135 @@
+//! Standard error: progress, summaries and errors.
+
+use std::io::Write;
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::formats::{Inputs, PassedOver, Summary, terminal_text};
+use crate::{Error, Index, Progress, Result, Shape, Writer};
+
+/// The steps in a progress bar.
+const STEPS: f64 = 1000.0;
+
+#[derive(Clone)]
+pub(super) struct Console {
+    quiet: bool,
+    /// Draws nothing unless standard error is a terminal.
+    bar: ProgressBar,
+}
+
+impl Console {
+    pub fn new(quiet: bool) -> Self {
+        Self { quiet, bar: if quiet { ProgressBar::hidden() } else { ProgressBar::new(STEPS as u64) } }
+    }
+
+    pub fn say(&self, line: impl AsRef<str>) {
+        if !self.quiet {
+            self.print(line.as_ref());
+        }
+    }
+
+    pub fn error(&self, error: &Error) {
+        self.print(&format!("error: {error}"));
+    }
+
+    fn print(&self, line: &str) {
+        self.clear();
+        // There is nowhere left to report a failure to write here.
+        let _ = writeln!(std::io::stderr(), "{}", terminal_text(line));
+    }
+
+    /// Takes the progress bar off the screen until its next step.
+    pub fn clear(&self) {
+        if !self.bar.is_finished() && self.bar.position() > 0 {
+            self.bar.finish_and_clear();
+        }
+    }
+
+    pub fn progress(&self, progress: Progress) {
+        self.show(
+            progress.stage,
+            "{prefix:>9} {bar:40} {percent:>3}%  {eta} left",
+            (progress.done * STEPS) as u64,
+        );
+    }
+
+    /// For work whose size is not known until it ends.
+    pub fn count(&self, stage: &'static str, shapes: usize) {
+        self.show(stage, "{prefix:>9} {spinner} {human_pos} shapes", shapes as u64);
+    }
+
+    fn show(&self, stage: &'static str, template: &str, position: u64) {
+        if self.bar.is_hidden() {
+            return;
+        }
+        if self.bar.is_finished() || self.bar.prefix() != stage {
+            self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+            self.bar.reset();
+            self.bar.set_prefix(stage);
+        }
+        self.bar.set_position(position);
+    }
+
+    /// A writer that says so if it has to wait, and shows its progress.
+    pub fn writer(&self, index: &Index) -> Result<Writer> {
+        let waiting =
+            || self.say(format!("Waiting for another writer to finish with {}.", index.path().display()));
+        Ok(self.watch(index.writer_or_wait(waiting)?))
+    }
+
+    pub fn watch(&self, mut writer: Writer) -> Writer {
+        let console = self.clone();
+        writer.on_progress(move |progress| console.progress(progress));
+        writer
+    }
+
+    /// Reads inputs, counting their shapes on the screen.
+    pub fn read(&self, inputs: &Inputs, mut take: impl FnMut(&[Shape]) -> Result<()>) -> Result<Summary> {
+        let mut count = 0;
+        inputs.read(|shapes| {
+            count += shapes.len();
+            self.count("reading", count);
+            take(&shapes)
+        })
+    }
+
+    pub fn stored(&self, summary: &Summary, index: &Path) {
+        let files: Vec<_> = summary
+            .files
+            .iter()
+            .map(|(format, count)| format!("{} as {format}", counted(*count, "file")))
+            .collect();
+        if !files.is_empty() {
+            self.say(format!("Read {}.", files.join(", ")));
+        }
+        self.left_out(summary);
+        self.say(format!("Stored {} in {}.", counted(summary.shapes, "shape"), index.display()));
+    }
+
+    /// Says what a run did not use.
+    pub fn left_out(&self, summary: &Summary) {
+        for (why, passed) in &summary.passed_over {
+            self.say(format!("Passed over {} ({why}): {}", passed.count, listed(passed)));
+        }
+        if summary.unmatched.count > 0 {
+            self.say(format!(
+                "{} of the metadata matched no shape: {}",
+                counted(summary.unmatched.count, "row"),
+                listed(&summary.unmatched)
+            ));
+        }
+    }
+}
+
+fn listed(passed: &PassedOver) -> String {
+    match passed.count - passed.names.len() {
+        0 => passed.names.join(", "),
+        more => format!("{} and {more} more", passed.names.join(", ")),
+    }
+}
+
+/// As in `1 shape` and `1,400 shapes`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,93 @@
+//! The `ridx` command line: each command parses, calls the library's public API, and prints.
+
+mod append;
+mod compact;
+mod console;
+mod create;
+mod delete;
+mod export;
+mod info;
+mod options;
+mod output;
+mod query;
+mod verify;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+
+use clap::{Parser, Subcommand};
+
+use crate::{Error, Result};
+use console::Console;
+
+/// Finds the shapes most like a given one, however each is turned. Its answers are exact.
+#[derive(Parser)]
+#[command(name = "ridx", version, after_help = "Example:\n  ridx query leaves/ mystery-leaf.png")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The most threads to use [default: every core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "General")]
+    threads: Option<u16>,
+
+    /// Print no progress and no summary
+    #[arg(long, short, global = true, help_heading = "General")]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Create(create::Create),
+    Append(append::Append),
+    Query(query::Query),
+    Delete(delete::Delete),
+    Compact(compact::Compact),
+    Info(info::Info),
+    Verify(verify::Verify),
+    Export(export::Export),
+}
+
+/// Runs a command line, whose first word is the program's name, and returns the exit status: 0 done; 1
+/// failed, with the index unchanged; 2 wrong usage; 3 the disk failed during the commit itself.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
+    let console = Console::new(cli.quiet);
+    match cli.execute(&console) {
+        Ok(()) => 0,
+        // Whoever closed the pipe has all that they want.
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
+        Err(error) => {
+            console.error(&error);
+            match error {
+                Error::Usage(_) => 2,
+                Error::CommitUncertain { .. } => 3,
+                _ => 1,
+            }
+        }
+    }
+}
+
+impl Cli {
+    fn execute(self, console: &Console) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build();
+        pool.map_err(|error| Error::Usage(format!("the threads cannot be started: {error}")))?.install(|| {
+            match self.command {
+                Command::Create(command) => command.run(console),
+                Command::Append(command) => command.run(console),
+                Command::Query(command) => command.run(console),
+                Command::Delete(command) => command.run(console),
+                Command::Compact(command) => command.run(console),
+                Command::Info(command) => command.run(),
+                Command::Verify(command) => command.run(console),
+                Command::Export(command) => command.run(console),
+            }
+        })
+    }
+}

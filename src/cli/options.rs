@@ -1,0 +1,87 @@
+//! The groups of options that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::formats::Inputs;
+use crate::{Condition, Metric, Options, Query, Signature, Snapshot};
+
+/// On every command that reads inputs.
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub(super) struct Reading {
+    /// Put this before every id
+    #[arg(long, value_name = "TEXT")]
+    id_prefix: Option<String>,
+
+    /// Join more fields from a table, by id or file name
+    #[arg(long, value_name = "TABLE")]
+    metadata: Option<PathBuf>,
+}
+
+impl Reading {
+    pub fn inputs(&self, paths: &[PathBuf]) -> Inputs {
+        let inputs = Inputs::new(paths).id_prefix(self.id_prefix.as_deref().unwrap_or_default());
+        self.metadata.iter().fold(inputs, Inputs::metadata)
+    }
+}
+
+/// What is fixed when an index is created.
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Fixed when an index is created")]
+pub(super) struct Fixed {
+    /// How shapes become series: radius, zscore or raw [default: radius for outlines, zscore for series]
+    #[arg(long, value_name = "S")]
+    signature: Option<Signature>,
+
+    /// Points in a signature; series of another length are resampled [default: 128 for outlines, else the first series' own]
+    #[arg(long, value_name = "N")]
+    length: Option<usize>,
+
+    /// The distance between signatures: l2, l1, linf or any P from 1 up [default: l2]
+    #[arg(long, value_name = "l2|l1|linf|P")]
+    metric: Option<Metric>,
+
+    /// Centres in a segment; 1 gives the published layout [default: one for every few hundred shapes]
+    #[arg(long, value_name = "N")]
+    centres: Option<usize>,
+}
+
+impl Fixed {
+    pub fn options(&self) -> Options {
+        let options = Options::new().metric(self.metric.unwrap_or_default());
+        let options = self.signature.into_iter().fold(options, Options::signature);
+        let options = self.length.into_iter().fold(options, Options::length);
+        self.centres.into_iter().fold(options, Options::centres)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Filter {
+    /// Only shapes for which this holds, as in label=oak or 'area>40'; may be repeated
+    #[arg(long = "where", value_name = "FILTER")]
+    pub conditions: Vec<Condition>,
+}
+
+/// On every command that compares shapes.
+#[derive(Args)]
+#[command(next_help_heading = "Comparing")]
+pub(super) struct Comparing {
+    /// Let a shape match its mirror image
+    #[arg(long)]
+    mirror: bool,
+
+    /// Turn shapes by at most this much, either way
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
+    max_rotation: Option<f64>,
+
+    #[command(flatten)]
+    pub filter: Filter,
+}
+
+impl Comparing {
+    pub fn query<'a>(&self, snapshot: &'a Snapshot) -> Query<'a> {
+        self.max_rotation.into_iter().fold(snapshot.query().mirror(self.mirror), Query::max_rotation)
+    }
+}

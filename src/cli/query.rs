@@ -1,0 +1,205 @@
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::console::{Console, counted};
+use super::options::{Comparing, Fixed, Reading};
+use super::output::{self, Format, Printing, short};
+use crate::formats::terminal_text;
+use crate::{Answer, Error, Hit, Index, Method, Result, Snapshot, Stats, Writer};
+
+/// Find the stored shapes most like each shape of the inputs
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ridx query leaves.ridx mystery.png -k 5 --mirror\n  ridx query leaves.ridx --id photos/oak/12.png\n  ridx query photos/ mystery.png"
+)]
+pub(super) struct Query {
+    /// An index; or a folder or file of shapes, to search through a temporary one
+    index: PathBuf,
+
+    /// Files and folders; every shape in them is a query
+    #[arg(value_name = "INPUT", required_unless_present = "id", conflicts_with = "id")]
+    inputs: Vec<PathBuf>,
+
+    /// Search for a stored shape, and leave it out of the hits
+    #[arg(long)]
+    id: Option<String>,
+
+    /// The most hits for each query [default: 10, or all within --radius]
+    #[arg(short, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    k: Option<usize>,
+
+    /// Only hits at this distance or nearer
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
+    radius: Option<f64>,
+
+    /// auto; or, to compare it with, paper, scan, abandon or brute, which give the same hits
+    #[arg(long, value_name = "M", default_value_t)]
+    method: Method,
+
+    /// Report each query's time, pages and arithmetic
+    #[arg(long)]
+    stats: bool,
+
+    #[command(flatten)]
+    comparing: Comparing,
+
+    #[command(flatten)]
+    reading: Reading,
+
+    #[command(flatten)]
+    fixed: Fixed,
+
+    #[command(flatten)]
+    printing: Printing,
+}
+
+const HIT_COLUMNS: [&str; 7] = ["id", "distance", "shift", "angle", "mirrored", "label", "metadata"];
+const STATS_COLUMNS: [&str; 6] =
+    ["micros", "pages_read", "series_read", "rotation_distances", "inner_distances", "primitive_ops"];
+
+impl Query {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let snapshot = self.snapshot(console)?.filter(&self.comparing.filter.conditions)?;
+        let query = self.comparing.query(&snapshot).method(self.method);
+        let query = self.k.into_iter().fold(query, crate::Query::k);
+        let query = self.radius.into_iter().fold(query, crate::Query::radius);
+
+        // The header waits for the first answer, so that a failed query prints nothing.
+        let mut header = self.header();
+        let mut print = |text: Vec<u8>| output::print(&[std::mem::take(&mut header), text].concat());
+        if let Some(id) = &self.id {
+            return print(self.render(id, &query.search_id(id)?));
+        }
+        let (mut answered, shares_screen) = (0, std::io::stdout().is_terminal());
+        let summary = self.reading.inputs(&self.inputs).read(|shapes| {
+            for batch in shapes.chunks(128 * rayon::current_num_threads()) {
+                let answers = batch
+                    .par_iter()
+                    .with_max_len(1)
+                    .map(|shape| Ok(self.render(&shape.id, &query.search(shape)?)));
+                print(answers.collect::<Vec<Result<_>>>().into_iter().collect::<Result<Vec<_>>>()?.concat())?;
+                answered += batch.len();
+                if !shares_screen {
+                    console.count("searching", answered);
+                }
+            }
+            Ok(())
+        })?;
+        console.clear();
+        console.left_out(&summary);
+        Ok(())
+    }
+
+    fn snapshot(&self, console: &Console) -> Result<Snapshot> {
+        if Index::exists(&self.index) {
+            if self.fixed != Fixed::default() {
+                let index = self.index.display();
+                return Err(Error::Usage(format!(
+                    "{index} is an index, so its signature, length, metric and centres are fixed"
+                )));
+            }
+            return Index::open(&self.index)?.snapshot();
+        }
+        let io_error = |cause| Error::Io { path: std::env::temp_dir(), cause };
+        // The snapshot's maps outlive the folder, so nothing is left behind however the queries end.
+        let folder = private_folder().map_err(io_error)?;
+        let path = folder.path().join("index");
+        let mut writer = console.watch(Writer::create(&path, &self.fixed.options())?);
+        let summary = console
+            .read(&self.reading.inputs(std::slice::from_ref(&self.index)), |shapes| writer.add_all(shapes))?;
+        writer.commit()?;
+        console.left_out(&summary);
+        console.say(format!(
+            "Searching {} from {}. `ridx create` keeps an index for next time.",
+            counted(summary.shapes, "shape"),
+            self.index.display()
+        ));
+        Index::open(Path::new(&path))?.snapshot()
+    }
+
+    fn stats_columns(&self) -> &'static [&'static str] {
+        if self.stats { &STATS_COLUMNS } else { &[] }
+    }
+
+    fn header(&self) -> Vec<u8> {
+        let names = ["query"].iter().chain(&HIT_COLUMNS).chain(self.stats_columns());
+        match self.printing.format {
+            Format::Csv => output::csv_line(&names.map(|&name| name.into()).collect::<Vec<Value>>()),
+            Format::Table | Format::Json => Vec::new(),
+        }
+    }
+
+    fn render(&self, query: &str, answer: &Answer) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct Line<'a> {
+            query: &'a str,
+            hits: &'a [Hit],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            stats: Option<&'a Stats>,
+        }
+        let (hits, stats) = (&answer.hits[..], Some(&answer.stats).filter(|_| self.stats));
+        match self.printing.format {
+            Format::Json => output::json_line(&Line { query, hits, stats }),
+            Format::Table => table(query, hits, stats),
+            Format::Csv => {
+                let (query, stats) = (Value::from(query), output::to_json(&stats));
+                let row = |hit: Value| {
+                    let cells = HIT_COLUMNS
+                        .iter()
+                        .map(|&name| &hit[name])
+                        .chain(self.stats_columns().iter().map(|&name| &stats[name]));
+                    output::csv_line([&query].into_iter().chain(cells))
+                };
+                hits.iter().map(output::to_json).flat_map(row).collect()
+            }
+        }
+    }
+}
+
+/// A temporary folder that other users cannot look into.
+fn private_folder() -> std::io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("ridx-").tempdir()
+}
+
+/// Columns that no hit has anything in are left out.
+fn table(query: &str, hits: &[Hit], stats: Option<&Stats>) -> Vec<u8> {
+    let row = |(index, hit): (usize, &Hit)| {
+        let mirrored = if hit.mirrored { "yes" } else { "" }.to_owned();
+        [
+            (index + 1).to_string(),
+            short(hit.distance),
+            format!("{:.1}°", hit.angle),
+            mirrored,
+            hit.label.clone().unwrap_or_default(),
+            hit.id.clone(),
+        ]
+    };
+    let rows: Vec<_> = hits.iter().enumerate().map(row).collect();
+    let used: Vec<usize> = (0..6).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+    let header = ["#", "distance", "angle", "mirrored", "label", "id"].map(str::to_owned);
+    let body = match hits {
+        [] => b"no hits\n".to_vec(),
+        _ => output::table(
+            [&header]
+                .into_iter()
+                .chain(&rows)
+                .map(|row| used.iter().map(|&column| row[column].clone()).collect()),
+            &[0, 1, 2],
+        ),
+    };
+    let cost = stats.map_or(String::new(), |stats| {
+        let Stats { micros, pages_read, series_read, rotation_distances, inner_distances, primitive_ops, .. } = stats;
+        format!(
+            "{micros:.0} µs; read {pages_read} pages and {series_read} series; {rotation_distances} rotation distances, \
+             {inner_distances} inner distances, {primitive_ops} operations\n"
+        )
+    });
+    [terminal_text(query).as_bytes(), b"\n", &body, cost.as_bytes(), b"\n"].concat()
+}

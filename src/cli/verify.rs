@@ -1,0 +1,28 @@
+use std::path::PathBuf;
+
+use super::console::{Console, counted};
+use super::output::{self, Format, Printing};
+use crate::{Index, Result};
+
+/// Check every checksum and every stored bound of an index
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ridx verify leaves.ridx")]
+pub(super) struct Verify {
+    /// The index
+    index: PathBuf,
+
+    #[command(flatten)]
+    printing: Printing,
+}
+
+impl Verify {
+    pub fn run(self, console: &Console) -> Result<()> {
+        let info = Index::open(&self.index)?.verify_with(|progress| console.progress(progress))?;
+        let (shapes, pages) = (counted(info.shapes, "shape"), counted(info.pages as usize, "page"));
+        console.say(format!("{} is sound: {shapes} in {pages}.", self.index.display()));
+        match self.printing.format {
+            Format::Table => Ok(()),
+            format => output::print(&output::object(format, &super::info::describe(&info))),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Exact distances, and the sketches and bounds that spare most of them: pure functions on slices.
+//!
+//! `D` is the inner distance between two series as they lie. `RD`, the rotation distance, is the least
+//! `D` over all shifts of one of them. If `D` is a metric, `RD` obeys the triangle inequality too.
+
+mod head;
+mod laps;
+mod lp;
+pub(crate) mod magnitudes;
+mod metric;
+mod scorer;
+mod sketch;
+mod spectrum;
+mod sweep;
+
+pub(crate) use head::{Coefficient, Head, Heads, Projection};
+pub use metric::Metric;
+pub(crate) use scorer::{Alignment, Comparison, Pose, Scorer, self_distances};
+pub(crate) use sketch::{Brief, Code, Full};
+pub(crate) use spectrum::{Fourier, Spectrum, Transformer};
+pub(crate) use sweep::{Batch, Probe, Sweep};
+
+/// How many shapes, or shifts, a kernel takes at once: one AVX-512 vector, two of AVX2, four of NEON.
+pub(crate) const LANES: usize = 16;
+
+/// Calls a kernel that is generic over the vector width, with the widest that this processor has.
+macro_rules! vectorised {
+    ($simd:ident => $call:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $call)
+    };
+}
+pub(crate) use vectorised;
+
+/// A distance that is only known to lie between two values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Span {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Span {
+    pub fn around(value: f64, error: f64) -> Self {
+        Self { low: value - error, high: value + error }
+    }
+
+    /// The least difference between a value here and a value there.
+    ///
+    /// With both measured from one centre, `|RD(Q, C) - RD(X, C)| ≤ RD(Q, X)`.
+    pub fn gap(self, other: Self) -> f64 {
+        (self.low - other.high).max(other.low - self.high).max(0.0)
+    }
+}
+
+/// Sums in eight independent lanes. The compiler vectorises this, and the order of the additions, and so
+/// the result, is the same on every processor.
+#[inline(always)]
+pub(crate) fn sum_by<T>(values: &[T], term: impl Fn(&T) -> f64) -> f64 {
+    let (blocks, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for block in blocks {
+        lanes.iter_mut().zip(block).for_each(|(lane, value)| *lane += term(value));
+    }
+    lanes.iter().sum::<f64>() + rest.iter().map(term).sum::<f64>()
+}

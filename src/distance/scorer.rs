@@ -1,0 +1,269 @@
+//! The exact distance from one query to a stored series, with the shift that gives it.
+
+use super::laps::Laps;
+use super::lp::Scattered;
+use super::{Fourier, LANES, Metric, Spectrum, Transformer, vectorised};
+use crate::shape::Dims;
+
+/// Distances below this may have underflowed in `f32`.
+const UNDERFLOW: f64 = 1e-16;
+
+/// Which ways of laying one series on another count, and how each is measured.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Comparison {
+    pub metric: Metric,
+    pub mirror: bool,
+    /// The largest shift either way. From `n / 2` up, every shift counts.
+    pub reach: usize,
+}
+
+impl Comparison {
+    /// `RD` itself, by which runs are sorted.
+    pub fn plain(metric: Metric) -> Self {
+        Self { metric, mirror: false, reach: usize::MAX }
+    }
+
+    /// The values that `mirrored` takes.
+    pub fn sides(self) -> &'static [bool] {
+        if self.mirror { &[false, true] } else { &[false] }
+    }
+}
+
+/// One way to lay a stored series on the query: mirror it or not, then shift it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pose {
+    /// From 0 to `n - 1`.
+    pub shift: usize,
+    pub mirrored: bool,
+}
+
+impl Pose {
+    /// The size of the shift, whichever way is shorter.
+    pub fn turn(self, length: usize) -> usize {
+        self.shift.min(length - self.shift)
+    }
+}
+
+/// A pose and its distance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Alignment {
+    pub distance: f64,
+    pub pose: Pose,
+}
+
+/// The arithmetic that a search did on whole series.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Work {
+    pub inner_distances: u64,
+    pub primitive_ops: u64,
+}
+
+/// Measures stored series against one query.
+pub(crate) struct Scorer {
+    dims: Dims,
+    comparison: Comparison,
+    query: Vec<f32>,
+    spectrum: Spectrum,
+    transformer: Transformer,
+    stored: Spectrum,
+    /// The loaded series, plain and mirrored.
+    laps: [Laps; 2],
+    /// The query's points, if the metric has no FFT.
+    scattered: Scattered,
+    /// Poses that may be the best, each with an estimate of its distance.
+    shortlist: Vec<(f64, Pose)>,
+    pub work: Work,
+}
+
+impl Scorer {
+    pub fn new(fourier: &Fourier, query: &[f32], mut comparison: Comparison) -> Self {
+        let (dims, mut transformer) = (fourier.dims(), fourier.transformer());
+        let spectrum = transformer.spectrum(query);
+        // Every pose ties against a constant query, and the first of a tie wins.
+        if query.chunks(dims.length).all(|channel| channel.iter().all(|&value| value == channel[0])) {
+            (comparison.reach, comparison.mirror) = (0, false);
+        }
+        Self {
+            dims,
+            comparison,
+            query: query.to_vec(),
+            spectrum,
+            transformer,
+            stored: Spectrum::default(),
+            laps: [0, 1].map(|_| Laps::new(dims, comparison.reach)),
+            scattered: if comparison.metric == Metric::L2 {
+                Scattered::default()
+            } else {
+                Scattered::new(dims, query)
+            },
+            shortlist: Vec::new(),
+            work: Work::default(),
+        }
+    }
+
+    pub fn dims(&self) -> Dims {
+        self.dims
+    }
+
+    pub fn comparison(&self) -> Comparison {
+        self.comparison
+    }
+
+    pub fn spectrum(&self) -> &Spectrum {
+        &self.spectrum
+    }
+
+    /// The best alignment of `series`, unless it is farther than `limit`.
+    pub fn best(&mut self, series: &[f32], limit: f64) -> Option<Alignment> {
+        self.shortlist.clear();
+        if self.comparison.metric == Metric::L2 {
+            self.shortlist_by_fft(series, limit);
+            if !self.shortlist.is_empty() {
+                self.load(series);
+            }
+        } else {
+            self.load(series);
+            self.shortlist_by_lanes(limit);
+        }
+        let mut best = None;
+        for index in 0..self.shortlist.len() {
+            self.improve(&mut best, self.shortlist[index].1, limit);
+        }
+        best
+    }
+
+    /// `RD` or its like, with no limit. Only a series that holds NaN has none.
+    pub fn distance(&mut self, series: &[f32]) -> f64 {
+        self.best(series, f64::INFINITY).map_or(f64::NAN, |alignment| alignment.distance)
+    }
+
+    /// Makes `series` the one that [`Self::inner`] and [`Self::improve`] measure.
+    pub fn load(&mut self, series: &[f32]) {
+        for &mirrored in self.comparison.sides() {
+            self.laps[usize::from(mirrored)].load(series, mirrored);
+        }
+    }
+
+    /// The inner distance to the loaded series in one pose, unless it is abandoned past `limit`.
+    pub fn inner(&mut self, pose: Pose, limit: f64) -> Option<f64> {
+        let n = self.dims.length;
+        let rolled = self.laps[usize::from(pose.mirrored)].rolled(pose.shift);
+        self.work.inner_distances += 1;
+        let (metric, channels) = (self.comparison.metric, self.query.chunks(n).zip(rolled));
+        vectorised!(_simd => metric.distance(channels, limit, &mut self.work.primitive_ops))
+    }
+
+    /// Every pose that the comparison allows.
+    pub fn poses(&self) -> impl Iterator<Item = Pose> + use<> {
+        let (length, comparison) = (self.dims.length, self.comparison);
+        let every = comparison
+            .sides()
+            .iter()
+            .flat_map(move |&mirrored| (0..length).map(move |shift| Pose { shift, mirrored }));
+        every.filter(move |pose| pose.turn(length) <= comparison.reach)
+    }
+
+    /// Replaces `best` if the loaded series does better in `pose`, and is within `limit`.
+    pub fn improve(&mut self, best: &mut Option<Alignment>, pose: Pose, limit: f64) {
+        let distance = self.inner(pose, best.map_or(limit, |best| best.distance));
+        self.consider(best, pose, distance, limit);
+    }
+
+    /// The same for a distance that is known. Among equal ones the unmirrored pose wins, then the smaller
+    /// turn, then the anticlockwise one.
+    pub fn consider(&self, best: &mut Option<Alignment>, pose: Pose, distance: Option<f64>, limit: f64) {
+        let rank =
+            |distance: f64, pose: Pose| (distance, pose.mirrored, pose.turn(self.dims.length), pose.shift);
+        if let Some(distance) = distance
+            && best.map_or(distance <= limit, |best| rank(distance, pose) < rank(best.distance, best.pose))
+        {
+            *best = Some(Alignment { distance, pose });
+        }
+    }
+
+    /// Sums in `f32` round, so they only choose the poses to measure properly.
+    fn shortlist_by_lanes(&mut self, limit: f64) {
+        let (metric, slack) = (self.comparison.metric, 1.0 + self.comparison.metric.tolerance(self.dims));
+        let mut cutoff = limit * slack + UNDERFLOW;
+        for &mirrored in self.comparison.sides() {
+            let laps = &self.laps[usize::from(mirrored)];
+            for starts in laps.blocks() {
+                self.work.inner_distances += starts.len() as u64;
+                let found = self.scattered.distances(
+                    metric,
+                    laps,
+                    starts.start,
+                    cutoff as f32,
+                    &mut self.work.primitive_ops,
+                );
+                for (start, distance) in starts.zip(found.into_iter().flatten().map(f64::from)) {
+                    if distance <= cutoff {
+                        cutoff = cutoff.min(distance * slack * slack + UNDERFLOW);
+                        self.shortlist.push((distance, Pose { shift: laps.shift(start), mirrored }));
+                    }
+                }
+            }
+        }
+        self.shortlist.retain(|&(distance, _)| distance <= cutoff);
+    }
+
+    /// An FFT's distances cancel, so they only choose the poses to measure properly.
+    fn shortlist_by_fft(&mut self, series: &[f32], limit: f64) {
+        let Dims { length: n, .. } = self.dims;
+        self.transformer.transform(series, &mut self.stored);
+        let means = self.spectrum.bins.iter().zip(&self.stored.bins).step_by(self.dims.harmonics());
+        let apart: f64 = means
+            .map(|(q, x)| ((q.re - x.re).abs() - Fourier::ERROR * (q.re.abs() + x.re.abs())).max(0.0).powi(2))
+            .sum();
+        let margin = Fourier::ERROR * (self.spectrum.energy + self.stored.energy + apart);
+
+        let reach = self.comparison.reach.min(n / 2);
+        let windows = [0..reach + 1, (n - reach).max(reach + 1)..n];
+        let mut cutoff = limit * limit * (1.0 + Fourier::ERROR) - apart + margin;
+        for &mirrored in self.comparison.sides() {
+            let squared = self.transformer.squared_distances(&self.spectrum, &self.stored, mirrored);
+            let least = vectorised!(_simd => least(&squared[windows[0].clone()]).min(least(&squared[windows[1].clone()])));
+            if least <= cutoff {
+                cutoff = cutoff.min(least + 2.0 * margin);
+                for window in windows.clone() {
+                    let near = window.filter(|&shift| squared[shift] <= cutoff);
+                    self.shortlist.extend(near.map(|shift| (squared[shift], Pose { shift, mirrored })));
+                }
+            }
+        }
+        self.shortlist.retain(|&(squared, _)| squared <= cutoff);
+    }
+}
+
+/// `D(x, roll(x, s))` for each shift from 1 to `n / 2`, to within [`Metric::tolerance`].
+pub(crate) fn self_distances(
+    metric: Metric,
+    series: &[f32],
+    spectrum: &Spectrum,
+    transformer: &mut Transformer,
+) -> Vec<f64> {
+    let dims = transformer.dims();
+    let half = dims.length / 2;
+    if metric == Metric::L2 {
+        let squared = &transformer.squared_distances(spectrum, spectrum, false)[1..=half];
+        return squared.iter().map(|squared| squared.max(0.0).sqrt()).collect();
+    }
+    // With no reach, a start is a shift backward, which is as far as the same shift forward.
+    let (scattered, mut laps) = (Scattered::new(dims, series), Laps::new(dims, 0));
+    laps.load(series, false);
+    let blocks = (1..=half)
+        .step_by(LANES)
+        .flat_map(|start| scattered.distances(metric, &laps, start, f32::INFINITY, &mut 0));
+    blocks.flatten().take(half).map(f64::from).collect()
+}
+
+#[inline(always)]
+fn least(values: &[f64]) -> f64 {
+    let lesser = |a: f64, b: &f64| if *b < a { *b } else { a };
+    let (blocks, rest) = values.as_chunks::<8>();
+    let mut lanes = [f64::INFINITY; 8];
+    for block in blocks {
+        lanes.iter_mut().zip(block).for_each(|(lane, value)| *lane = lesser(*lane, value));
+    }
+    lanes.iter().chain(rest).fold(f64::INFINITY, lesser)
+}

@@ -1,0 +1,68 @@
+//! Sketches: projections rounded to small integers, with the size of the rounding kept beside them.
+//!
+//! A sketch is a pair of codes for each coefficient, then the pair `[tail, error]`. Times the sketch's
+//! scale, the coefficients and the tail are within `error / ERROR_STEPS` of the true ones, as a vector.
+
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use super::Projection;
+
+/// The codes of a brief sketch, which is stored in a run.
+pub(crate) type Brief = i8;
+
+/// The codes of a full sketch.
+pub(crate) type Full = i16;
+
+/// An integer that sketches are made of.
+pub(crate) trait Code: Copy + Default + Into<f64> + FromBytes + IntoBytes + Immutable {
+    const BITS: u32;
+    const LARGEST: f64 = ((1 << (Self::BITS - 1)) - 1) as f64;
+    /// Rounding moves each of at most 256 codes by half a step, so the error is at most 8 steps.
+    const ERROR_STEPS: f64 = 15.0;
+
+    fn saturate(value: f64) -> Self;
+
+    /// The smallest scale at which these projections fit.
+    fn scale<'a>(projections: impl IntoIterator<Item = &'a Projection>) -> f32 {
+        let largest =
+            projections.into_iter().flatten().flatten().fold(0.0, |most, value| value.abs().max(most));
+        ((largest / Self::LARGEST) as f32).next_up().max(f32::MIN_POSITIVE)
+    }
+
+    fn encode(projection: &Projection, scale: f32) -> Vec<[Self; 2]> {
+        let per_step = f64::from(scale).recip();
+        let round = |value: f64| Self::saturate(value * per_step + 0.5_f64.copysign(value));
+        let mut sketch: Vec<[Self; 2]> = projection.iter().map(|pair| pair.map(round)).collect();
+        let error = Self::true_error(&sketch, scale, projection) * per_step;
+        sketch[projection.len() - 1][1] = Self::saturate(error * Self::ERROR_STEPS + 1.0);
+        sketch
+    }
+
+    /// How far a sketch is from a projection.
+    fn true_error(sketch: &[[Self; 2]], scale: f32, projection: &Projection) -> f64 {
+        let values =
+            sketch.as_flattened().iter().zip(projection.as_flattened()).take(2 * projection.len() - 1);
+        values.map(|(&code, value)| (code.into() * f64::from(scale) - value).powi(2)).sum::<f64>().sqrt()
+    }
+
+    /// How far a sketch says that it may be from its projection.
+    fn stated_error(sketch: &[[Self; 2]], scale: f32) -> f64 {
+        sketch.last().map_or(0.0, |pair| pair[1].into() * f64::from(scale) / Self::ERROR_STEPS)
+    }
+}
+
+impl Code for Brief {
+    const BITS: u32 = Self::BITS;
+
+    fn saturate(value: f64) -> Self {
+        value as Self
+    }
+}
+
+impl Code for Full {
+    const BITS: u32 = Self::BITS;
+
+    fn saturate(value: f64) -> Self {
+        value as Self
+    }
+}

@@ -1,0 +1,144 @@
+//! Filters: conditions on ids, labels and metadata, applied before a search.
+
+use std::cmp::Ordering;
+use std::str::FromStr;
+
+use rayon::prelude::*;
+
+use super::Snapshot;
+use crate::segment::{Field, Record};
+use crate::storage::{Row, RowSet};
+use crate::{Error, Result};
+
+/// A test of a shape's `id`, its `label` or a field, with one of `=`, `!=`, `<`, `<=`, `>` and `>=`.
+///
+/// Numbers compare as numbers, and so does text where both sides are numbers, except that `=` and `!=` take
+/// text to the letter. A shape that lacks the field passes only `!=`.
+///
+/// ```
+/// let large: ridx::Condition = "area>40".parse()?;
+/// # Ok::<(), ridx::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition {
+    field: String,
+    /// The outcomes of comparing the shape's value with ours that pass.
+    passes: &'static [Ordering],
+    text: String,
+    number: Option<f64>,
+}
+
+/// Longer signs first, so that `<=` is not read as `<`.
+const OPERATORS: [(&str, &[Ordering]); 7] = [
+    ("!=", &[Ordering::Less, Ordering::Greater]),
+    ("<=", &[Ordering::Less, Ordering::Equal]),
+    (">=", &[Ordering::Greater, Ordering::Equal]),
+    ("==", &[Ordering::Equal]),
+    ("=", &[Ordering::Equal]),
+    ("<", &[Ordering::Less]),
+    (">", &[Ordering::Greater]),
+];
+
+impl FromStr for Condition {
+    type Err = Error;
+
+    fn from_str(condition: &str) -> Result<Self> {
+        let parsed = condition.char_indices().find_map(|(at, _)| {
+            let (sign, passes) = OPERATORS.iter().find(|(sign, _)| condition[at..].starts_with(sign))?;
+            let (field, text) = (condition[..at].trim(), condition[at + sign.len()..].trim());
+            Some(Self { field: field.to_owned(), passes, text: text.to_owned(), number: number(text) })
+        });
+        parsed.filter(|parsed| !parsed.field.is_empty()).ok_or_else(|| {
+            Error::Usage(format!(
+                "a filter is a field, one of = != < <= > >=, and a value, as in area>40; not {condition:?}"
+            ))
+        })
+    }
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+impl Condition {
+    fn holds(&self, value: Option<Field>) -> bool {
+        let by_size = self.passes.contains(&Ordering::Less) != self.passes.contains(&Ordering::Greater);
+        let order = value.and_then(|value| match value {
+            Field::Number(value) => value.partial_cmp(&self.number?),
+            Field::Bool(value) => Some(value.cmp(&self.text.to_ascii_lowercase().parse().ok()?)),
+            Field::Text(value) => match self.number {
+                Some(ours) if by_size => number(value)?.partial_cmp(&ours),
+                _ => Some(value.cmp(&self.text)),
+            },
+        });
+        order
+            .map_or(!by_size && !self.passes.contains(&Ordering::Equal), |order| self.passes.contains(&order))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Subject {
+    Id,
+    Label,
+    Source,
+    Field(usize),
+}
+
+impl Subject {
+    fn of<'a>(self, record: &'a Record) -> Option<Field<'a>> {
+        match self {
+            Self::Id => Some(Field::Text(&record.id)),
+            Self::Label => record.label.map(Field::Text),
+            Self::Source => record.source.map(Field::Text),
+            Self::Field(wanted) => {
+                record.fields.iter().find(|&&(name, _)| name == wanted).map(|&(_, field)| field)
+            }
+        }
+    }
+}
+
+impl Snapshot {
+    /// A snapshot of only the shapes that meet every condition. This reads all records once, so keep the
+    /// result for as many queries as need it.
+    pub fn filter(&self, conditions: &[Condition]) -> Result<Self> {
+        if conditions.is_empty() {
+            return Ok(self.clone());
+        }
+        let subjects =
+            conditions.iter().map(|condition| self.subject(&condition.field)).collect::<Result<Vec<_>>>()?;
+        let passes = |record: &Record| {
+            conditions.iter().zip(&subjects).all(|(test, subject)| test.holds(subject.of(record)))
+        };
+        let hide = |number: usize| {
+            let (segment, mut hidden) = (&self.state.segments[number], self.hidden(number).clone());
+            let fails = |row: Row| {
+                segment.reader(None).record(row).map(|record| (!passes(&record)).then_some(row)).transpose()
+            };
+            let rows = segment.reader(None).shown_by_arrival(&hidden)?;
+            for row in
+                rows.into_par_iter().with_min_len(4096).filter_map(fails).collect::<Result<Vec<_>>>()?
+            {
+                hidden.insert(row);
+            }
+            Ok(hidden)
+        };
+        let filtered = (0..self.state.segments.len()).map(hide).collect::<Result<Vec<RowSet>>>()?;
+        Ok(Self { state: self.state.clone(), filtered: Some(filtered.into()) })
+    }
+
+    fn subject(&self, name: &str) -> Result<Subject> {
+        let fields = &self.state.manifest.fields;
+        match (name, fields.iter().position(|field| field == name)) {
+            ("id", _) => Ok(Subject::Id),
+            ("label", _) => Ok(Subject::Label),
+            ("source", _) => Ok(Subject::Source),
+            (_, Some(position)) => Ok(Subject::Field(position)),
+            (_, None) => {
+                let own = ["id", "label", "source"].map(str::to_owned);
+                let known =
+                    own.iter().chain(fields.iter().filter(|field| !own.contains(field))).cloned().collect();
+                Err(Error::UnknownField { path: self.state.path.clone(), field: name.to_owned(), known })
+            }
+        }
+    }
+}

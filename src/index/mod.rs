@@ -1,0 +1,102 @@
+//! The public face: an [`Index`] gives [`Snapshot`]s to read and [`Writer`]s to change it.
+
+#[cfg(test)]
+mod crash_tests;
+mod filter;
+mod merge;
+mod options;
+mod query;
+mod snapshot;
+mod stored;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use filter::Condition;
+pub use options::{Options, Progress};
+pub use query::{Answer, Hit, Query};
+pub use snapshot::{Info, Snapshot};
+pub use stored::StoredShape;
+pub use writer::Writer;
+
+use crate::Result;
+use crate::storage::{Disk, FileName, RealDisk, Transaction};
+
+/// A directory of shapes. Any number of threads and processes can read it while one writes.
+pub struct Index {
+    disk: Arc<dyn Disk>,
+    path: PathBuf,
+    /// The last snapshot, whose open segments the next one shares.
+    latest: Mutex<Snapshot>,
+}
+
+impl Index {
+    /// Creates an empty index where nothing is, or an empty directory is. To create one that appears
+    /// together with its shapes or not at all, use [`Writer::create`].
+    pub fn create(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        Writer::create(&path, options)?.commit()?;
+        Self::open(path)
+    }
+
+    /// Opens an index. This reads the manifest and two pages of each segment, and writes nothing.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_on(Arc::new(RealDisk), path.as_ref())
+    }
+
+    fn open_on(disk: Arc<dyn Disk>, path: &Path) -> Result<Self> {
+        let latest = Mutex::new(Snapshot::load(&*disk, path, None)?);
+        Ok(Self { disk, path: path.to_owned(), latest })
+    }
+
+    /// Whether `path` is a directory with any of an index's files in it. A damaged index is an index.
+    pub fn exists(path: impl AsRef<Path>) -> bool {
+        FileName::list(&RealDisk, path.as_ref()).is_ok_and(|files| !files.is_empty())
+    }
+
+    /// The directory.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The index as of its last commit, by any process. This never waits for a writer.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let previous = self.latest.lock().clone();
+        let snapshot = Snapshot::load(&*self.disk, &self.path, Some(&previous))?;
+        *self.latest.lock() = snapshot.clone();
+        Ok(snapshot)
+    }
+
+    /// Starts a change. If another writer is at work, in this process or another, waits for it to finish.
+    pub fn writer(&self) -> Result<Writer> {
+        self.writer_or_wait(|| ())
+    }
+
+    /// The same, but calls `on_wait` first if it has to wait.
+    pub fn writer_or_wait(&self, on_wait: impl FnOnce()) -> Result<Writer> {
+        let (transaction, manifest) = Transaction::begin(self.disk.clone(), &self.path, on_wait)?;
+        let previous = self.latest.lock().clone();
+        Ok(Writer::new(transaction, Snapshot::open(&*self.disk, &self.path, manifest, Some(&previous))?))
+    }
+
+    /// Reads the whole index afresh, and checks every checksum, the order of every run, every bound
+    /// against its series, and the ids. The error names the file and the page.
+    pub fn verify(&self) -> Result<Info> {
+        self.verify_with(|_| ())
+    }
+
+    /// The same, reporting its progress.
+    pub fn verify_with(&self, progress: impl Fn(Progress) + Sync) -> Result<Info> {
+        let snapshot = Snapshot::load(&*self.disk, &self.path, None)?;
+        snapshot.verify(&progress)?;
+        Ok(snapshot.info())
+    }
+}
+
+impl std::fmt::Debug for Index {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Index").field(&self.path).finish()
+    }
+}

@@ -1,0 +1,69 @@
+//! What is chosen when an index is created, and how long work reports on itself.
+
+use crate::distance::Metric;
+use crate::shape::{LENGTHS, Signature};
+use crate::storage::{SegmentEntry, Settings};
+use crate::{Error, Result};
+
+/// What is fixed for the life of an index. Whatever is left unset, the first shape decides.
+///
+/// ```
+/// use ridx::{Metric, Options, Signature};
+///
+/// let options = Options::new().signature(Signature::Raw).length(256).metric(Metric::L1);
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Options(Settings);
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How shapes become series. By default `radius` for outlines and `zscore` for series.
+    pub fn signature(self, signature: Signature) -> Self {
+        Self(Settings { signature: Some(signature), ..self.0 })
+    }
+
+    /// The points in a signature, from 8 to 4,096. By default 128 for outlines, and a series' own length.
+    /// Series of another length are resampled if this is set, and refused if not.
+    pub fn length(self, length: usize) -> Self {
+        Self(Settings { length: Some(length), resample: true, ..self.0 })
+    }
+
+    /// The inner distance. By default Euclidean.
+    pub fn metric(self, metric: Metric) -> Self {
+        Self(Settings { metric, ..self.0 })
+    }
+
+    /// The most centres in a segment. By default there is one for every few hundred shapes. With 1, a
+    /// segment has the published layout.
+    pub fn centres(self, centres: usize) -> Self {
+        Self(Settings { centres: Some(centres.min(SegmentEntry::MAX_ROWS as usize)), ..self.0 })
+    }
+
+    pub(super) fn settings(&self) -> Result<Settings> {
+        let (shortest, longest) = LENGTHS.into_inner();
+        match self.0 {
+            Settings { length: Some(length), .. } if !LENGTHS.contains(&length) => {
+                Err(Error::Usage(format!("the length must be from {shortest} to {longest}, not {length}")))
+            }
+            Settings { centres: Some(0), .. } => {
+                Err(Error::Usage("there must be at least 1 centre".to_owned()))
+            }
+            settings => Ok(settings),
+        }
+    }
+}
+
+/// How far one stage of long work has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// `"merging"`, `"indexing"` or `"verifying"`.
+    pub stage: &'static str,
+    /// From 0 to 1.
+    pub done: f64,
+}

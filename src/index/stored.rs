@@ -1,0 +1,72 @@
+//! Reading shapes back out of an index.
+
+use super::Snapshot;
+use crate::Result;
+use crate::segment::{Reader, Record};
+use crate::shape::Metadata;
+use crate::storage::Row;
+
+/// Shapes asked of the disk at a time.
+pub(super) const BATCH: usize = 1024;
+
+/// A shape as an index holds it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct StoredShape {
+    /// Its name.
+    pub id: String,
+    /// Its class.
+    pub label: Option<String>,
+    /// The file that it came from.
+    pub source: Option<String>,
+    /// Its fields.
+    pub metadata: Metadata,
+    /// Its signature, channel after channel.
+    pub series: Vec<f32>,
+    /// If it came as an outline: a point for each point of the signature, in the source's coordinates.
+    pub outline: Option<Vec<[f64; 2]>>,
+}
+
+impl Snapshot {
+    /// The shape with this id.
+    pub fn get(&self, id: &str) -> Result<Option<StoredShape>> {
+        let found = self.find(id, &[])?.filter(|&(segment, row)| !self.hidden(segment).contains(row));
+        found.map(|(segment, row)| self.stored(self.state.segments[segment].reader(None), row)).transpose()
+    }
+
+    /// Every shape, in the order in which they were added.
+    pub fn shapes(&self) -> impl Iterator<Item = Result<StoredShape>> {
+        self.readers(&[]).enumerate().flat_map(move |(number, reader)| {
+            let (rows, failure) = match reader.shown_by_arrival(self.hidden(number)) {
+                Ok(rows) => (rows, None),
+                Err(error) => (Vec::new(), Some(Err(error))),
+            };
+            failure.into_iter().chain((0..rows.len()).map(move |index| {
+                if index % BATCH == 0 {
+                    reader.prefetch_shapes(&rows[index..rows.len().min(index + BATCH)]);
+                }
+                self.stored(reader, rows[index])
+            }))
+        })
+    }
+
+    fn stored(&self, reader: Reader, row: Row) -> Result<StoredShape> {
+        let (record, outline) = reader.record_and_outline(row)?;
+        Ok(StoredShape {
+            metadata: self.metadata(reader, row, &record)?,
+            id: record.id,
+            label: record.label.map(str::to_owned),
+            source: record.source.map(str::to_owned),
+            series: reader.series(row)?.to_vec(),
+            outline: outline.map(|outline| outline.points()),
+        })
+    }
+
+    pub(super) fn metadata(&self, reader: Reader, row: Row, record: &Record) -> Result<Metadata> {
+        let names = &self.state.manifest.fields;
+        let named = record.fields.iter().map(|&(name, field)| Some((names.get(name)?.clone(), field.into())));
+        named
+            .collect::<Option<_>>()
+            .ok_or_else(|| reader.damaged_record(row, "a field has no name in the manifest"))
+    }
+}

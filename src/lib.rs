@@ -1,0 +1,25 @@
+//! x
+
+#[cfg(feature = "cli")]
+pub mod cli;
+mod distance;
+mod error;
+#[cfg(feature = "formats")]
+pub mod formats;
+mod index;
+mod search;
+mod segment;
+mod shape;
+mod storage;
+
+pub use distance::Metric;
+pub use error::{Error, Result};
+pub use index::{
+    Answer, Condition, Hit, Index, Info, Options, Progress, Query, Snapshot, StoredShape, Writer,
+};
+pub use search::{Method, Stats};
+pub use segment::Region;
+pub use shape::{
+    Frame, Geometry, LENGTHS, MAX_CHANNELS, Metadata, Outline, Position, Shape, Signature, Value,
+};
+pub use storage::PAGE_SIZE;

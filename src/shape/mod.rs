@@ -1,0 +1,122 @@
+//! Shapes as users give them, and the geometry that turns them into signatures.
+
+mod metadata;
+mod outline;
+mod signature;
+
+use std::sync::Arc;
+
+pub use metadata::{Metadata, Value};
+pub(crate) use outline::Contour;
+pub use outline::{Frame, Outline};
+pub(crate) use signature::{Dims, LARGEST_VALUE, Recipe};
+pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
+
+use crate::Error;
+
+/// A shape to store or to search for.
+///
+/// ```
+/// use ridx::Shape;
+///
+/// let shed = Shape::outline("shed", [[0.0, 0.0], [4.0, 0.0], [4.0, 3.0], [0.0, 3.0]])
+///     .with_label("outbuilding")
+///     .with_field("built", 1962);
+/// let wave = Shape::series("wave", (0..64).map(|t| (f64::from(t) / 5.0).sin()));
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Shape {
+    /// Its name, unique within an index.
+    pub id: String,
+    /// Its class.
+    pub label: Option<String>,
+    /// The file that it came from. [`Writer::replace`](crate::Writer::replace) goes by this too.
+    pub source: Option<Arc<str>>,
+    /// Where it is in that file, for error messages.
+    pub position: Option<Position>,
+    /// Anything else to keep with it.
+    pub metadata: Metadata,
+    /// The shape itself.
+    pub geometry: Geometry,
+}
+
+/// What a shape is made of.
+#[derive(Clone, Debug)]
+pub enum Geometry {
+    /// A cyclic series.
+    Series {
+        /// The channels, one after another.
+        values: Vec<f64>,
+        /// How many there are.
+        channels: usize,
+    },
+    /// A closed outline.
+    Outline(Outline),
+}
+
+/// A place in an input file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// A line of text, counted from 1.
+    Line(u64),
+    /// A row of an array, counted from 0.
+    Row(u64),
+}
+
+impl Shape {
+    /// A shape with nothing but an id and its geometry.
+    pub fn new(id: impl Into<String>, geometry: Geometry) -> Self {
+        Self { id: id.into(), label: None, source: None, position: None, metadata: Metadata::new(), geometry }
+    }
+
+    /// A cyclic series with one channel.
+    pub fn series(id: impl Into<String>, values: impl IntoIterator<Item: Into<f64>>) -> Self {
+        Self::channels(id, 1, values)
+    }
+
+    /// A cyclic series with several channels, given one after another.
+    pub fn channels(
+        id: impl Into<String>,
+        channels: usize,
+        values: impl IntoIterator<Item: Into<f64>>,
+    ) -> Self {
+        Self::new(id, Geometry::Series { values: values.into_iter().map(Into::into).collect(), channels })
+    }
+
+    /// A closed outline with y upward. It may start anywhere and run either way.
+    pub fn outline(id: impl Into<String>, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
+        Self::new(id, Geometry::Outline(Outline::new(points.into_iter().collect(), Frame::Planar)))
+    }
+
+    /// Sets the label.
+    #[must_use]
+    pub fn with_label(mut self, label: impl Into<String>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    /// Sets the source.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Arc<str>>) -> Self {
+        self.source = Some(source.into());
+        self
+    }
+
+    /// Sets a field of the metadata.
+    #[must_use]
+    pub fn with_field(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.metadata.insert(name.into(), value.into());
+        self
+    }
+
+    /// An error that says where this shape came from.
+    pub(crate) fn error(&self, cause: impl ToString) -> Error {
+        let place = match (&self.source, self.position) {
+            (Some(source), Some(Position::Line(line))) => format!("{source}, line {line}"),
+            (Some(source), Some(Position::Row(row))) => format!("{source}, row {row}"),
+            _ => self.id.clone(),
+        };
+        Error::input(place, cause)
+    }
+}

@@ -1,0 +1,230 @@
+//! Signatures: the cyclic series that stand for shapes, so that turning a shape shifts its series.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use super::{Contour, Geometry};
+use crate::Error;
+
+/// The lengths that a signature may have.
+pub const LENGTHS: RangeInclusive<usize> = 8..=4096;
+
+/// The most channels that a signature may have.
+pub const MAX_CHANNELS: usize = 8;
+
+/// The bounds square values in `f32`, which holds a signature's sum of these with room to spare.
+pub(crate) const LARGEST_VALUE: f64 = 1e15;
+
+/// An outline whose radius varies by less than this share of its size is a circle but for rounding.
+const ROUND: f64 = 1e-9;
+
+/// How a shape becomes a series.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Signature {
+    /// Each channel of a series, or an outline's distance from its centroid, less its mean and over its
+    /// standard deviation. A constant gives zeros.
+    Zscore,
+    /// A series as given, or an outline's distance from its centroid in the source's units.
+    Raw,
+    /// An outline's distance from its centroid, over its mean.
+    Radius,
+}
+
+impl Signature {
+    /// Every signature.
+    pub const ALL: [Self; 3] = [Self::Zscore, Self::Raw, Self::Radius];
+
+    /// The name that options and manifests use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Zscore => "zscore",
+            Self::Raw => "raw",
+            Self::Radius => "radius",
+        }
+    }
+
+    /// Changes whenever the series that a shape gives does, so that old indexes can keep theirs.
+    pub(crate) fn version(self) -> u32 {
+        1
+    }
+
+    pub(crate) fn default_for(geometry: &Geometry) -> Self {
+        match geometry {
+            Geometry::Series { .. } => Self::Zscore,
+            Geometry::Outline(_) => Self::Radius,
+        }
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Signature {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.into_iter().find(|signature| signature.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            Error::Usage(format!("the signatures are {}, not {name:?}", Self::ALL.map(Self::name).join(", ")))
+        })
+    }
+}
+
+/// The size of a signature. Its values are stored channel after channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Dims {
+    pub length: usize,
+    pub channels: usize,
+}
+
+impl Dims {
+    pub fn values(self) -> usize {
+        self.length * self.channels
+    }
+
+    /// The harmonics of one channel, from 0 to `length / 2`.
+    pub fn harmonics(self) -> usize {
+        self.length / 2 + 1
+    }
+
+    pub fn is_valid(self) -> bool {
+        LENGTHS.contains(&self.length) && (1..=MAX_CHANNELS).contains(&self.channels)
+    }
+}
+
+/// All that decides the signature of a shape, so that a query is computed as the stored shapes were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Recipe {
+    pub signature: Signature,
+    pub dims: Dims,
+    /// Whether a series of another length is resampled, or refused.
+    pub resample: bool,
+}
+
+impl Recipe {
+    const OUTLINE_LENGTH: usize = 128;
+
+    /// Fills in from the first shape what the user left open.
+    pub fn choose(
+        signature: Option<Signature>,
+        length: Option<usize>,
+        first: &Geometry,
+    ) -> Result<Self, String> {
+        let signature = signature.unwrap_or(Signature::default_for(first));
+        let own = match first {
+            Geometry::Series { values, channels } => dims_of(values, *channels)?,
+            Geometry::Outline(_) => Dims { length: Self::OUTLINE_LENGTH, channels: 1 },
+        };
+        let dims = Dims { length: length.unwrap_or(own.length), ..own };
+        if !dims.is_valid() {
+            let (shortest, longest) = LENGTHS.into_inner();
+            return Err(format!(
+                "the series has {} points, and an index takes {shortest} to {longest}; set a length to resample it",
+                own.length
+            ));
+        }
+        Ok(Self { signature, dims, resample: length.is_some() })
+    }
+
+    /// The signature of a shape, and its contour if it is an outline.
+    pub fn apply(&self, geometry: &Geometry) -> Result<(Vec<f32>, Option<Contour>), String> {
+        let (values, contour) = match geometry {
+            Geometry::Series { values, channels } => (self.of_series(values, *channels)?, None),
+            Geometry::Outline(outline) => {
+                self.expect_channels(1)?;
+                let contour = outline.contour(self.dims.length)?;
+                (self.of_contour(&contour), Some(contour))
+            }
+        };
+        match values.iter().find(|value| value.abs() > LARGEST_VALUE) {
+            Some(value) => Err(format!("{value:e} is too large: a raw signature takes values within ±1e15")),
+            None => Ok((values.iter().map(|&value| value as f32).collect(), contour)),
+        }
+    }
+
+    fn expect_channels(&self, found: usize) -> Result<(), String> {
+        match self.dims.channels {
+            wanted if wanted == found => Ok(()),
+            wanted => Err(format!("the shape has {found} channel(s), and the index has {wanted}")),
+        }
+    }
+
+    fn of_series(&self, values: &[f64], channels: usize) -> Result<Vec<f64>, String> {
+        let (own, length) = (dims_of(values, channels)?.length, self.dims.length);
+        if !matches!(self.signature, Signature::Zscore | Signature::Raw) {
+            return Err(format!("this is a series, and the {} signature needs an outline", self.signature));
+        }
+        if let Some(index) = values.iter().position(|value| !value.is_finite()) {
+            return Err(format!("value {index} is {}; every value must be a finite number", values[index]));
+        }
+        self.expect_channels(channels)?;
+        if own != length && !self.resample {
+            return Err(format!(
+                "the series has {own} points, and the index has {length}; only an index created with a length \
+                 resamples"
+            ));
+        }
+        let mut series = match own == length {
+            true => values.to_vec(),
+            false => values.chunks(own).flat_map(|channel| resampled(channel, length)).collect(),
+        };
+        if self.signature == Signature::Zscore {
+            series.chunks_mut(length).for_each(|channel| normalise(channel, 0.0));
+        }
+        Ok(series)
+    }
+
+    fn of_contour(&self, contour: &Contour) -> Vec<f64> {
+        let mut radii: Vec<f64> = contour.points.iter().map(|point| point.norm_sqr().sqrt()).collect();
+        let factor = match self.signature {
+            Signature::Zscore => {
+                normalise(&mut radii, ROUND);
+                1.0
+            }
+            Signature::Raw => contour.size,
+            Signature::Radius => radii.len() as f64 / radii.iter().sum::<f64>(),
+        };
+        radii.iter().map(|radius| radius * factor).collect()
+    }
+}
+
+fn dims_of(values: &[f64], channels: usize) -> Result<Dims, String> {
+    if !(1..=MAX_CHANNELS).contains(&channels) {
+        return Err(format!("the series has {channels} channels, and an index takes 1 to {MAX_CHANNELS}"));
+    }
+    if values.is_empty() || !values.len().is_multiple_of(channels) {
+        return Err(format!("{} values do not make {channels} channel(s) of one length", values.len()));
+    }
+    Ok(Dims { length: values.len() / channels, channels })
+}
+
+/// Linear interpolation round the cycle.
+fn resampled(channel: &[f64], length: usize) -> impl Iterator<Item = f64> {
+    (0..length).map(move |t| {
+        let (index, part) = (t * channel.len() / length, t * channel.len() % length);
+        let (from, to) = (channel[index], channel[(index + 1) % channel.len()]);
+        // Halves, because the difference of two finite numbers need not be finite.
+        2.0 * (from / 2.0 + (to / 2.0 - from / 2.0) * (part as f64 / length as f64))
+    })
+}
+
+/// Z-normalises in place. A channel that strays no more than `noise` from its first value gives zeros.
+fn normalise(channel: &mut [f64], noise: f64) {
+    // Measuring from the first value makes a constant exactly zero, and dividing by the spread keeps the
+    // squares in range.
+    let first = channel[0] / 2.0;
+    channel.iter_mut().for_each(|value| *value = *value / 2.0 - first);
+    let spread = channel.iter().fold(0.0, |spread, value| value.abs().max(spread));
+    if spread <= noise / 2.0 {
+        return channel.fill(0.0);
+    }
+    channel.iter_mut().for_each(|value| *value /= spread);
+    let count = channel.len() as f64;
+    let mean = channel.iter().sum::<f64>() / count;
+    let inverse = (channel.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt().recip();
+    channel.iter_mut().for_each(|value| *value = (*value - mean) * inverse);
+}
