@@ -76,12 +76,17 @@ pub(super) struct Comparing {
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
     max_rotation: Option<f64>,
 
+    /// Let points slide along the outline by this percentage of its length (dynamic time warping)
+    #[arg(long, value_name = "BAND", allow_negative_numbers = true)]
+    dtw: Option<f64>,
+
     #[command(flatten)]
     pub filter: Filter,
 }
 
 impl Comparing {
     pub fn query<'a>(&self, snapshot: &'a Snapshot) -> Query<'a> {
-        self.max_rotation.into_iter().fold(snapshot.query().mirror(self.mirror), Query::max_rotation)
+        let query = self.dtw.into_iter().fold(snapshot.query().mirror(self.mirror), Query::dtw);
+        self.max_rotation.into_iter().fold(query, Query::max_rotation)
     }
 }

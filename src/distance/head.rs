@@ -74,6 +74,12 @@ impl Head {
         self.coefficients.len() + 1
     }
 
+    /// The most coefficients in one channel.
+    pub fn widest_channel(&self) -> usize {
+        let count = |channel| self.coefficients.iter().filter(|c| usize::from(c.channel) == channel).count();
+        (0..self.dims.channels).map(count).max().unwrap_or(0)
+    }
+
     pub(super) fn harmonics(&self) -> &[(u16, usize)] {
         &self.harmonics
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::LANES;
+use super::envelope::{self, Envelope};
 use crate::shape::Dims;
 
 /// The slice that begins at `start` is the series shifted by `reach - start`, so the shifts within reach
@@ -10,12 +11,14 @@ use crate::shape::Dims;
 pub(super) struct Laps {
     dims: Dims,
     reach: usize,
+    /// The point of the shifted series with which each slice begins.
+    origin: usize,
     pub values: Vec<f32>,
 }
 
 impl Laps {
-    pub fn new(dims: Dims, reach: usize) -> Self {
-        Self { dims, reach: reach.min(dims.length / 2), values: Vec::new() }
+    pub fn new(dims: Dims, reach: usize, origin: usize) -> Self {
+        Self { dims, reach: reach.min(dims.length / 2), origin, values: Vec::new() }
     }
 
     /// The values that each channel takes up.
@@ -25,19 +28,37 @@ impl Laps {
 
     pub fn load(&mut self, series: &[f32], mirrored: bool) {
         let n = self.dims.length;
+        let first = (self.origin + n - self.reach) % n;
         self.values.clear();
         for channel in series.chunks(n) {
             let start = self.values.len();
             if mirrored {
-                let (front, back) = channel.split_at(self.reach + 1);
+                let (front, back) = channel.split_at((n - first) % n + 1);
                 self.values.extend(front.iter().rev().chain(back.iter().rev()));
             } else {
-                self.values.extend_from_slice(&channel[n - self.reach..]);
-                self.values.extend_from_slice(&channel[..n - self.reach]);
+                self.values.extend_from_slice(&channel[first..]);
+                self.values.extend_from_slice(&channel[..first]);
             }
             while self.values.len() < start + Self::pitch(self.dims) {
                 let missing = start + Self::pitch(self.dims) - self.values.len();
                 self.values.extend_from_within(start..start + missing.min(n));
+            }
+        }
+    }
+
+    /// The extremes within `band` points of each value, all the way round.
+    #[inline(always)]
+    pub fn envelope(&self, band: usize, envelope: &mut Envelope, scratch: &mut Vec<f32>) {
+        let (n, pitch) = (self.dims.length, Self::pitch(self.dims));
+        // A window that is a lap wide holds every value, so no window need reach into the next channel.
+        envelope::slide(&self.values, (2 * band + 1).min(n), envelope, scratch);
+        for channel in envelope.iter_mut().flat_map(|side| side.chunks_mut(pitch)) {
+            // The window about point t starts at t - band, or a lap on.
+            channel.copy_within(..n, n);
+            channel.copy_within(n - band..2 * n - band, 0);
+            channel.copy_within(..n, n);
+            for t in 2 * n..pitch {
+                channel[t] = channel[t - n];
             }
         }
     }

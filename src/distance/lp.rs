@@ -4,24 +4,17 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
+use super::lanes::{self, abandoning, load};
 use super::laps::Laps;
 use super::{LANES, Metric, vectorised};
 use crate::shape::Dims;
 
-/// Points summed between two looks at the limit.
-const BLOCK: usize = 8;
-
-/// A query's points, each with its place in [`Laps`]. Neighbours say much the same, so they come in an
-/// order that leaps about, and a bad shift shows early.
-#[derive(Default)]
+/// A query's points, each with its place in [`Laps`].
 pub(super) struct Scattered(Vec<(u32, f32)>);
 
 impl Scattered {
     pub fn new(dims: Dims, query: &[f32]) -> Self {
-        let bits = query.len().next_power_of_two().ilog2();
-        let order = (0..1_usize << bits).map(|index| index.reverse_bits() >> (usize::BITS - bits));
-        let place = |index: usize| (index / dims.length * Laps::pitch(dims) + index % dims.length) as u32;
-        Self(order.filter(|&index| index < query.len()).map(|index| (place(index), query[index])).collect())
+        Self(lanes::scattered(dims, |index| query[index]))
     }
 
     /// The distances from sixteen starts on, or `None` if all pass `limit`. Counts its work in `ops`.
@@ -90,20 +83,14 @@ impl Scattered {
         ops: &mut u64,
         step: impl Fn(f32x16<S>, f32x16<S>) -> f32x16<S>,
     ) -> Option<f32x16<S>> {
-        let mut total = f32x16::splat(limit.simd, 0.0);
-        for block in self.0.chunks(BLOCK) {
-            for &(place, value) in block {
-                total = step(
-                    total,
-                    (f32x16::from_slice(limit.simd, &laps[place as usize..][..LANES]) - value).abs(),
-                );
-            }
-            *ops += (block.len() * LANES) as u64;
-            if total.simd_gt(limit).all_true() {
-                return None;
-            }
-        }
-        Some(total)
+        abandoning(
+            &self.0,
+            f32x16::splat(limit.simd, 0.0),
+            limit,
+            ops,
+            #[inline(always)]
+            |total, &(place, value)| step(total, (load(limit.simd, laps, place as usize) - value).abs()),
+        )
     }
 }
 

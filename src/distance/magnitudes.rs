@@ -1,6 +1,6 @@
 //! The magnitude bound, `‖magnitudes(Q) - magnitudes(X)‖ ≤ RD(Q, X)`, on boxes and on single shapes.
 
-use fearless_simd::{f32x16, i16x32, i32x16, prelude::*, u8x64, u16x32, u32x16};
+use fearless_simd::{f32x16, i16x32, i32x16, prelude::*, u8x64, u32x16};
 
 use super::{Heads, LANES, vectorised};
 
@@ -58,32 +58,35 @@ impl Grid<'_> {
         ((magnitude - self.lows[dimension]) / self.step + 0.5) as u8
     }
 
-    /// Sets a bit in `passed` for each shape whose bound may be within `radius`.
+    /// Sets a bit in `passed` for each shape whose bound may be within `radius`. The query may leave out the
+    /// last dimensions.
     pub fn sift(self, query: &[f32], radius: f32, blocks: &[Block], passed: &mut [u16]) {
         vectorised!(simd => self.sift_kernel(simd, query, radius, blocks, passed));
     }
 
     #[inline(always)]
     fn sift_kernel<S: Simd>(self, simd: S, query: &[f32], radius: f32, blocks: &[Block], passed: &mut [u16]) {
-        let (width, per_step) = (query.len(), self.step.recip());
+        let (width, per_step) = (self.lows.len(), self.step.recip());
         let mut codes = [0; Heads::MAX_BRIEF_WIDTH];
         for ((code, value), low) in codes.iter_mut().zip(query).zip(self.lows) {
             *code = ((value - low) * per_step).clamp(-FARTHEST, FARTHEST).round_ties_even() as i16 as u16;
         }
         // Each lane of a block splits into its even bytes and its odd ones, as pairs of `i16`.
         let pair = |a: u16, b: u16| u32::from(a) | u32::from(b) << 16;
-        let pairs: [[u32; 2]; Heads::MAX_BRIEF_WIDTH / 4] =
-            std::array::from_fn(|i| [0, 1].map(|odd| pair(codes[4 * i + odd], codes[4 * i + odd + 2])));
+        let kept = |dimension: usize| if dimension < query.len() { 0xff } else { 0 };
+        let pairs: [[[u32; 2]; 2]; Heads::MAX_BRIEF_WIDTH / 4] = std::array::from_fn(|i| {
+            [4 * i, 4 * i + 1].map(|at| [pair(codes[at], codes[at + 2]), pair(kept(at), kept(at + 2))])
+        });
 
         // Both sides were rounded by half a step in each dimension.
         let limit = (radius * per_step + (width as f32).sqrt()).powi(2).ceil() as i32;
         for (blocks, passed) in blocks.chunks_exact(width.div_ceil(4)).zip(passed) {
             let mut sum = i32x16::splat(simd, 0);
             for (block, pairs) in blocks.iter().zip(pairs) {
-                let bytes: u16x32<S> = u8x64::load_array_ref(simd, block).bitcast();
-                for (stored, pair) in [(bytes & 0xff, pairs[0]), (bytes >> 8, pairs[1])] {
-                    let gap =
-                        stored.bitcast::<i16x32<S>>() - u32x16::splat(simd, pair).bitcast::<i16x32<S>>();
+                let bytes: u32x16<S> = u8x64::load_array_ref(simd, block).bitcast();
+                for (stored, [pair, mask]) in [(bytes, pairs[0]), (bytes >> 8, pairs[1])] {
+                    let gap = (stored & mask).bitcast::<i16x32<S>>()
+                        - u32x16::splat(simd, pair).bitcast::<i16x32<S>>();
                     sum += gap.pairwise_dot_product(gap);
                 }
             }

@@ -14,7 +14,7 @@ pub struct Metric(f64);
 const BLOCK: usize = 4;
 
 /// A partial sum must pass the limit by more than rounding could, or a tie might be abandoned.
-const ROUNDING: f64 = 1.0 + 1e-11;
+pub(super) const ROUNDING: f64 = 1.0 + 1e-11;
 
 impl Metric {
     /// The sum of absolute differences.
@@ -41,6 +41,12 @@ impl Metric {
     /// The most that the Euclidean distance can be, for each unit of this one.
     pub(crate) fn euclidean_factor(self, dims: Dims) -> f64 {
         (dims.values() as f64).powf(0.5 - self.0.recip()).max(1.0)
+    }
+
+    /// The same for a head alone, which has at most `coefficients` in a channel. With `v` the head of a
+    /// difference `d`, `‖v‖² = v·d ≤ ‖v‖_q ‖d‖_p`, and no point of `v` exceeds `√(2m/n) ‖v‖`.
+    pub(crate) fn head_factor(self, dims: Dims, coefficients: usize) -> f64 {
+        (2.0 * coefficients as f64 / dims.length as f64).min(1.0).powf(self.0.recip() - 0.5)
     }
 
     /// The share by which a distance that was summed in `f32` may be wrong.

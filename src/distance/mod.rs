@@ -3,18 +3,23 @@
 //! `D` is the inner distance between two series as they lie. `RD`, the rotation distance, is the least
 //! `D` over all shifts of one of them. If `D` is a metric, `RD` obeys the triangle inequality too.
 
+mod envelope;
 mod head;
+mod lanes;
 mod laps;
 mod lp;
 pub(crate) mod magnitudes;
 mod metric;
+mod profile;
 mod scorer;
 mod sketch;
 mod spectrum;
 mod sweep;
+mod warp;
 
 pub(crate) use head::{Coefficient, Head, Heads, Projection};
 pub use metric::Metric;
+pub(crate) use profile::{Profile, Profiler};
 pub(crate) use scorer::{Alignment, Comparison, Pose, Scorer, self_distances};
 pub(crate) use sketch::{Brief, Code, Full};
 pub(crate) use spectrum::{Fourier, Spectrum, Transformer};
@@ -22,6 +27,9 @@ pub(crate) use sweep::{Batch, Probe, Sweep};
 
 /// How many shapes, or shifts, a kernel takes at once: one AVX-512 vector, two of AVX2, four of NEON.
 pub(crate) const LANES: usize = 16;
+
+/// Distances below this may have underflowed in `f32`.
+const UNDERFLOW: f64 = 1e-16;
 
 /// Calls a kernel that is generic over the vector width, with the widest that this processor has.
 macro_rules! vectorised {

@@ -2,11 +2,9 @@
 
 use super::laps::Laps;
 use super::lp::Scattered;
-use super::{Fourier, LANES, Metric, Spectrum, Transformer, vectorised};
+use super::warp::{self, Warper};
+use super::{Fourier, LANES, Metric, Spectrum, Transformer, UNDERFLOW, vectorised};
 use crate::shape::Dims;
-
-/// Distances below this may have underflowed in `f32`.
-const UNDERFLOW: f64 = 1e-16;
 
 /// Which ways of laying one series on another count, and how each is measured.
 #[derive(Clone, Copy, Debug)]
@@ -15,12 +13,14 @@ pub(crate) struct Comparison {
     pub mirror: bool,
     /// The largest shift either way. From `n / 2` up, every shift counts.
     pub reach: usize,
+    /// The points by which the Euclidean metric may warp, below `n`.
+    pub band: usize,
 }
 
 impl Comparison {
     /// `RD` itself, by which runs are sorted.
     pub fn plain(metric: Metric) -> Self {
-        Self { metric, mirror: false, reach: usize::MAX }
+        Self { metric, mirror: false, reach: usize::MAX, band: 0 }
     }
 
     /// The values that `mirrored` takes.
@@ -58,18 +58,26 @@ pub(crate) struct Work {
     pub primitive_ops: u64,
 }
 
+/// How all the shifts of a series are estimated at once.
+enum Estimator {
+    Fft,
+    Lp(Scattered),
+    Warp(Box<Warper>),
+}
+
 /// Measures stored series against one query.
 pub(crate) struct Scorer {
     dims: Dims,
     comparison: Comparison,
+    /// From its `origin` on, which is point 0 unless it is warped.
     query: Vec<f32>,
+    origin: usize,
     spectrum: Spectrum,
     transformer: Transformer,
     stored: Spectrum,
     /// The loaded series, plain and mirrored.
     laps: [Laps; 2],
-    /// The query's points, if the metric has no FFT.
-    scattered: Scattered,
+    estimator: Estimator,
     /// Poses that may be the best, each with an estimate of its distance.
     shortlist: Vec<(f64, Pose)>,
     pub work: Work,
@@ -83,22 +91,41 @@ impl Scorer {
         if query.chunks(dims.length).all(|channel| channel.iter().all(|&value| value == channel[0])) {
             (comparison.reach, comparison.mirror) = (0, false);
         }
+        let origin = if comparison.band > 0 { warp::origin(dims, query) } else { 0 };
+        let mut query = query.to_vec();
+        query.chunks_mut(dims.length).for_each(|channel| channel.rotate_left(origin));
         Self {
             dims,
             comparison,
-            query: query.to_vec(),
+            estimator: match comparison {
+                Comparison { band: 1.., .. } => {
+                    Estimator::Warp(Box::new(Warper::new(dims, &query, comparison.band)))
+                }
+                Comparison { metric: Metric::L2, .. } => Estimator::Fft,
+                _ => Estimator::Lp(Scattered::new(dims, &query)),
+            },
+            query,
+            origin,
             spectrum,
             transformer,
             stored: Spectrum::default(),
-            laps: [0, 1].map(|_| Laps::new(dims, comparison.reach)),
-            scattered: if comparison.metric == Metric::L2 {
-                Scattered::default()
-            } else {
-                Scattered::new(dims, query)
-            },
+            laps: [0, 1].map(|_| Laps::new(dims, comparison.reach, origin)),
+
             shortlist: Vec::new(),
             work: Work::default(),
         }
+    }
+
+    /// The same query, compared without warping.
+    pub fn unwarped(&self) -> Self {
+        let mut query = self.query.clone();
+        query.chunks_mut(self.dims.length).for_each(|channel| channel.rotate_right(self.origin));
+        Self::new(self.transformer.plans(), &query, Comparison { band: 0, ..self.comparison })
+    }
+
+    /// The query from its origin on, and that origin.
+    pub(super) fn query(&self) -> (&[f32], usize) {
+        (&self.query, self.origin)
     }
 
     pub fn dims(&self) -> Dims {
@@ -116,7 +143,7 @@ impl Scorer {
     /// The best alignment of `series`, unless it is farther than `limit`.
     pub fn best(&mut self, series: &[f32], limit: f64) -> Option<Alignment> {
         self.shortlist.clear();
-        if self.comparison.metric == Metric::L2 {
+        if matches!(self.estimator, Estimator::Fft) {
             self.shortlist_by_fft(series, limit);
             if !self.shortlist.is_empty() {
                 self.load(series);
@@ -149,6 +176,9 @@ impl Scorer {
         let n = self.dims.length;
         let rolled = self.laps[usize::from(pose.mirrored)].rolled(pose.shift);
         self.work.inner_distances += 1;
+        if let Estimator::Warp(warper) = &self.estimator {
+            return warper.distance(&rolled.collect::<Vec<_>>(), limit, &mut self.work.primitive_ops);
+        }
         let (metric, channels) = (self.comparison.metric, self.query.chunks(n).zip(rolled));
         vectorised!(_simd => metric.distance(channels, limit, &mut self.work.primitive_ops))
     }
@@ -189,13 +219,12 @@ impl Scorer {
             let laps = &self.laps[usize::from(mirrored)];
             for starts in laps.blocks() {
                 self.work.inner_distances += starts.len() as u64;
-                let found = self.scattered.distances(
-                    metric,
-                    laps,
-                    starts.start,
-                    cutoff as f32,
-                    &mut self.work.primitive_ops,
-                );
+                let (limit, ops) = (cutoff as f32, &mut self.work.primitive_ops);
+                let found = match &mut self.estimator {
+                    Estimator::Warp(warper) => warper.distances(laps, starts.clone(), limit, ops),
+                    Estimator::Lp(scattered) => scattered.distances(metric, laps, starts.start, limit, ops),
+                    Estimator::Fft => None,
+                };
                 for (start, distance) in starts.zip(found.into_iter().flatten().map(f64::from)) {
                     if distance <= cutoff {
                         cutoff = cutoff.min(distance * slack * slack + UNDERFLOW);
@@ -249,7 +278,7 @@ pub(crate) fn self_distances(
         return squared.iter().map(|squared| squared.max(0.0).sqrt()).collect();
     }
     // With no reach, a start is a shift backward, which is as far as the same shift forward.
-    let (scattered, mut laps) = (Scattered::new(dims, series), Laps::new(dims, 0));
+    let (scattered, mut laps) = (Scattered::new(dims, series), Laps::new(dims, 0, 0));
     laps.load(series, false);
     let blocks = (1..=half)
         .step_by(LANES)

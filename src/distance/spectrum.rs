@@ -65,6 +65,10 @@ impl Fourier {
 }
 
 impl Transformer {
+    pub(super) fn plans(&self) -> &Fourier {
+        &self.plans
+    }
+
     pub fn dims(&self) -> Dims {
         self.plans.dims
     }

@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
+use super::lanes::Lanes;
 use super::{Code, Head, LANES, Projection, vectorised};
 
 /// `h²` is a difference of sums of up to 256 `f32` products, so rounding moves it by less than this share
@@ -24,6 +25,8 @@ pub(crate) struct Probe<'a> {
     /// `[re, im, k²]` for each coefficient.
     terms: Vec<[f32; 3]>,
     tail: f32,
+    /// 1 if tails count, and 0 if the bounds are for the heads alone.
+    tail_weight: f32,
     /// `‖q_head‖² + t_q²`
     energy: f32,
     /// `√(Σ k²|Q_k|²)`: how fast the head moves as it turns.
@@ -42,7 +45,7 @@ pub(crate) struct Sweep {
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(head: &'a Head, projection: &Projection) -> Self {
+    pub fn new(head: &'a Head, projection: &Projection, with_tail: bool) -> Self {
         let term = |(&[re, im], k): (&[f64; 2], u16)| [re as f32, im as f32, f32::from(k).powi(2)];
         let terms: Vec<_> =
             projection.iter().zip(head.coefficients().iter().map(|c| c.harmonic)).map(term).collect();
@@ -50,7 +53,12 @@ impl<'a> Probe<'a> {
         Self {
             head,
             tail: projection[terms.len()][0] as f32,
-            energy: projection.as_flattened().iter().map(|value| value * value).sum::<f64>() as f32,
+            tail_weight: f32::from(with_tail),
+            energy: projection[..terms.len() + usize::from(with_tail)]
+                .as_flattened()
+                .iter()
+                .map(|value| value * value)
+                .sum::<f64>() as f32,
             speed: moving.sum::<f64>().sqrt() as f32,
             terms,
         }
@@ -71,10 +79,6 @@ impl<'a> Probe<'a> {
         Sweep { stride, last: if folded { n.div_ceil(4) } else { reach.min(n / 2) }, folded, dip }
     }
 }
-
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Lanes<T>([T; LANES]);
 
 /// Up to sixteen sketches, each in a lane, with a tag to know it by.
 pub(crate) struct Batch<C, Tag> {
@@ -177,7 +181,9 @@ impl<C: Code, Tag: Copy + Default> Batch<C, Tag> {
 
         let scale = f32x16::load_array_ref(simd, &self.scales);
         let [tail, error] = Self::pair(simd, &self.words, index);
-        let (tails, error) = (tail * scale * (2.0 * probe.tail), error * scale / C::ERROR_STEPS as f32);
+        let tail = tail * probe.tail_weight;
+        let (tails, error) =
+            (tail * scale * (2.0 * probe.tail), error * scale * C::ERROR_STEPS.recip() as f32);
         let energies = (tail.mul_add(tail, energy) * scale).mul_add(scale, probe.energy);
         let (near, far) =
             (energies - most * scale * 2.0, energies - if each { least } else { most } * scale * 2.0);

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Snapshot;
-use crate::distance::{Alignment, Comparison, Scorer};
+use crate::distance::{Alignment, Comparison, Metric, Scorer};
 use crate::search::{Method, Nearest, Place, Search, Stats, Target};
 use crate::shape::{Metadata, Shape};
 use crate::storage::{PageLog, Row};
@@ -18,6 +18,7 @@ pub struct Query<'a> {
     radius: Option<f64>,
     mirror: bool,
     max_rotation: f64,
+    dtw: Option<f64>,
     method: Method,
 }
 
@@ -60,6 +61,7 @@ impl Snapshot {
             radius: None,
             mirror: false,
             max_rotation: 180.0,
+            dtw: None,
             method: Method::Auto,
         }
     }
@@ -88,6 +90,12 @@ impl Query<'_> {
         Self { max_rotation: degrees, ..self }
     }
 
+    /// Compares by dynamic time warping, which may move a point by this percentage of the length. The index
+    /// must have the L2 metric.
+    pub fn dtw(self, percent: f64) -> Self {
+        Self { dtw: Some(percent), ..self }
+    }
+
     /// How to search. It changes the cost, never the hits.
     pub fn method(self, method: Method) -> Self {
         Self { method, ..self }
@@ -113,11 +121,34 @@ impl Query<'_> {
     }
 
     fn check(&self) -> Result<()> {
+        let metric = self.snapshot.state.manifest.settings.metric;
+        match self.dtw {
+            Some(band) if !(0.0..=100.0).contains(&band) => {
+                return Err(Error::Usage(format!("a DTW band is a percentage from 0 to 100, not {band}")));
+            }
+            Some(_) if metric != Metric::L2 => {
+                return Err(Error::Usage(format!(
+                    "DTW needs an index with the l2 metric, and this one has {metric}"
+                )));
+            }
+            _ => {}
+        }
         let limits =
             [("the radius", self.radius.unwrap_or(0.0)), ("the largest rotation", self.max_rotation)];
         match limits.iter().find(|(_, value)| value.is_nan() || *value < 0.0) {
             Some((name, value)) => Err(Error::Usage(format!("{name} must be 0 or more, not {value}"))),
             None => Ok(()),
+        }
+    }
+
+    fn comparison(&self, length: usize) -> Comparison {
+        // A limit that is meant to be a whole number of points must not lose one to rounding.
+        let points = |share: f64| (share * length as f64 + 1e-9) as usize;
+        Comparison {
+            metric: self.snapshot.state.manifest.settings.metric,
+            mirror: self.mirror,
+            reach: points(self.max_rotation / 360.0),
+            band: points(self.dtw.unwrap_or(0.0) / 100.0).min(length - 1),
         }
     }
 
@@ -140,9 +171,7 @@ impl Query<'_> {
             own: own.filter(|&(segment, _)| segment == number).map(|(_, row)| row),
         };
         let targets: Vec<_> = self.snapshot.readers(&logs).enumerate().map(target).collect();
-        // A limit that is meant to be a whole shift must not lose it to rounding.
-        let reach = (self.max_rotation * fourier.dims().length as f64 / 360.0 + 1e-9) as usize;
-        let comparison = Comparison { metric: state.manifest.settings.metric, mirror: self.mirror, reach };
+        let comparison = self.comparison(fourier.dims().length);
         let nearest = Nearest::new(k, self.radius.unwrap_or(f64::INFINITY));
         let (found, mut stats) =
             Search::new(&targets, Scorer::new(fourier, &series, comparison), nearest).run(self.method)?;

@@ -75,8 +75,12 @@ impl<'a> Cursor<'a> {
     pub fn new(target: Target<'a>, scorer: &Scorer) -> Self {
         let (heads, spectrum, comparison) = (target.reader.heads, scorer.spectrum(), scorer.comparison());
         let projection = heads.brief.project(spectrum);
-        let (brief, full) =
-            (Probe::new(&heads.brief, &projection), Probe::new(&heads.full, &heads.full.project(spectrum)));
+        // Below L2 the whole spectrum bounds a distance far more loosely than its head does alone.
+        let head_factor = comparison.metric.head_factor(scorer.dims(), heads.brief.widest_channel());
+        let with_tail = comparison.metric.p() >= 2.0 || head_factor > 0.8;
+        let factor = if with_tail { comparison.metric.euclidean_factor(scorer.dims()) } else { head_factor };
+        let brief = Probe::new(&heads.brief, &projection, with_tail);
+        let full = Probe::new(&heads.full, &heads.full.project(spectrum), true);
         // Stored bounds are good to a few `f32` roundings of ‖x‖, which is at most ‖q‖ and the distance.
         // Taking off the baseline adds an `f64` rounding of the offset.
         let offset = heads.full.baseline().iter().map(|base| base.abs()).sum::<f64>();
@@ -84,8 +88,12 @@ impl<'a> Cursor<'a> {
         Self {
             target,
             comparison,
-            scale: Scale { factor: comparison.metric.euclidean_factor(scorer.dims()) * (1.0 + 1e-5), slack },
-            magnitudes: heads.brief.magnitudes(&projection).collect(),
+            scale: Scale { factor: factor * (1.0 + 1e-5), slack },
+            magnitudes: heads
+                .brief
+                .magnitudes(&projection)
+                .take(projection.len() - usize::from(!with_tail))
+                .collect(),
             brief,
             full,
             branches: [Reverse((Ordered::new(0.0), Branch::Node(target.reader.root())))].into(),
@@ -122,7 +130,7 @@ impl<'a> Cursor<'a> {
     /// Takes every waiting shape through the rest of the bounds.
     pub fn flush(&mut self, shared: &mut Shared) -> Result<()> {
         self.try_briefs(shared);
-        self.try_fulls(shared)
+        self.try_pending(shared)
     }
 
     /// Takes the nearest cells from the directory, places the query in their runs, and asks the disk for
@@ -197,7 +205,7 @@ impl<'a> Cursor<'a> {
                 if self.leaves_read.is_power_of_two() {
                     self.flush(shared)?;
                 } else if self.pending.len() >= LANES - 2 {
-                    self.try_fulls(shared)?;
+                    self.try_pending(shared)?;
                 }
             }
         }
@@ -265,6 +273,19 @@ impl<'a> Cursor<'a> {
         self.briefs.clear();
     }
 
+    fn try_pending(&mut self, shared: &mut Shared) -> Result<()> {
+        let Some(profiler) = &mut shared.profiler else { return self.try_fulls(shared) };
+        let reader = self.target.reader;
+        self.pending.iter().for_each(|&(_, row)| reader.prefetch_profile(row));
+        shared.stats.profile_bounds += self.pending.len() as u64;
+        for (earlier, row) in self.pending.drain(..) {
+            if let Some(bound) = profiler.bound(reader.profile(row)?, shared.nearest.radius()) {
+                shared.survivors.push(Reverse((earlier.max(Ordered::new(bound)), self.target.place(row))));
+            }
+        }
+        Ok(())
+    }
+
     /// The most promising go first, since their upper bounds may dismiss the rest unread.
     fn try_fulls(&mut self, shared: &mut Shared) -> Result<()> {
         let (reader, sweep) = (self.target.reader, self.sweep(&self.full, FULL_DIP * self.full.energy()));
@@ -287,9 +308,7 @@ impl<'a> Cursor<'a> {
                 let bound = bound.max(self.scale.lower(bounds.lower[lane]));
                 if bound.get() <= shared.nearest.radius() {
                     shared.survivors.push(Reverse((bound, self.target.place(row))));
-                    if self.comparison.metric == Metric::L2 {
-                        shared.nearest.promise(self.scale.upper(bounds.upper[lane]));
-                    }
+                    shared.nearest.promise(self.scale.upper(bounds.upper[lane]));
                 }
             }
         }

@@ -9,6 +9,7 @@ mod stats;
 #[cfg(test)]
 mod tests;
 mod walk;
+mod warped;
 
 use std::fmt;
 use std::str::FromStr;
@@ -120,7 +121,10 @@ impl<'a> Search<'a> {
 
     /// The nearest shapes and all that tie with the last of them, in no order.
     pub fn run(mut self, method: Method) -> Result<(Vec<(Place, Alignment)>, Stats)> {
+        let is_warped = self.scorer.comparison().band > 0;
         match method {
+            Method::Auto if is_warped => self.auto_warped()?,
+            Method::Paper if is_warped => self.paper_warped()?,
             Method::Auto => self.auto()?,
             Method::Paper => self.paper()?,
             Method::Scan => self.scan(Scorer::best)?,
@@ -136,6 +140,11 @@ impl<'a> Search<'a> {
     fn read(&mut self, place: Place) -> Result<&'a [f32]> {
         self.stats.series_read += 1;
         self.targets[place.target as usize].reader.series(place.row)
+    }
+
+    /// Starts reading a series that may be needed soon.
+    fn prefetch(&self, Place { target, row }: Place) {
+        self.targets[target as usize].reader.prefetch_series(row.index()..row.index() + 1);
     }
 
     /// Reads a series, and keeps it if `score` finds it within the radius.

@@ -35,6 +35,10 @@ impl Nearest {
         Self { k, radius, exact: BinaryHeap::new(), promised: BinaryHeap::new(), found: Vec::new() }
     }
 
+    pub(super) fn k(&self) -> usize {
+        self.k
+    }
+
     /// No shape farther than this can be a hit. One exactly this far can, so prune on `>` only.
     pub(super) fn radius(&self) -> f64 {
         self.radius

@@ -26,6 +26,8 @@ pub struct Stats {
     pub brief_bounds: u64,
     /// The shapes that it tried by their full sketch.
     pub full_bounds: u64,
+    /// The shapes that it tried by their profile.
+    pub profile_bounds: u64,
     /// `pages_read`, by the part of the file.
     pub pages_by_region: BTreeMap<Region, u64>,
 }

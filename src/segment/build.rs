@@ -9,7 +9,7 @@ use super::directory::{self, Extent};
 use super::draft::Arrivals;
 use super::layout::{Counts, Header};
 use super::partition::{self, Entry, Sorter};
-use super::{Cell, Draft, Layout, Region, StoredOutline, lookup, run, series, sketches};
+use super::{Cell, Draft, Layout, Region, StoredOutline, lookup, profiles, run, series, sketches};
 use crate::Result;
 use crate::distance::{Fourier, Heads, Metric, Spectrum, self_distances};
 use crate::storage::{
@@ -96,6 +96,7 @@ struct EncodedLeaf {
     page: Vec<u8>,
     extent: Extent,
     sketches: Vec<u8>,
+    profiles: Vec<u8>,
     series: Vec<u8>,
 }
 
@@ -147,6 +148,7 @@ impl Builder<'_> {
                 out.append(Region::Fences, leaf.fence.as_bytes())?;
                 out.append(Region::Leaves, &leaf.page)?;
                 out.append(Region::Sketches, &leaf.sketches)?;
+                out.append(Region::Profiles, &leaf.profiles)?;
                 out.append(Region::Series, &leaf.series)
             })
         };
@@ -165,13 +167,15 @@ impl Builder<'_> {
     fn encode_leaf(&self, entries: &[Entry], cell: Cell, index: usize) -> EncodedLeaf {
         let (entries, dims) = (&entries[self.layout.rows_of_leaf(cell, index)], self.layout.dims);
         let (mut transformer, mut spectrum) = (self.fourier.transformer(), Spectrum::default());
-        let (mut briefs, mut sketches) = (Vec::with_capacity(entries.len()), Vec::new());
+        let (mut briefs, mut sketches, mut profiles) =
+            (Vec::with_capacity(entries.len()), Vec::new(), Vec::new());
         let mut series = Vec::with_capacity(entries.len() * 4 * series::words(dims));
         for entry in entries {
             let values = self.shapes.series(entry.arrival as usize);
             transformer.transform(values, &mut spectrum);
             briefs.push(self.heads.brief.project(&spectrum));
             sketches::encode(&self.heads.full.project(&spectrum), &mut sketches);
+            profiles::encode(dims, values, &mut profiles);
             series::encode(
                 dims,
                 values,
@@ -182,7 +186,7 @@ impl Builder<'_> {
         let keys: Vec<f32> = entries.iter().map(|entry| entry.key).collect();
         let (fence, page, extent) = run::encode(&self.heads.brief, &keys, &briefs);
         (self.advance)(entries.len());
-        EncodedLeaf { starts_cell: index == 0, fence, page, extent, sketches, series }
+        EncodedLeaf { starts_cell: index == 0, fence, page, extent, sketches, profiles, series }
     }
 
     fn write_records(&self, entries: &[Entry], out: &mut Output) -> Result<()> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 
 use super::{StoredOutline, directory, run, series, sketches};
-use crate::distance::{Coefficient, Head, Heads};
+use crate::distance::{Coefficient, Head, Heads, Profile};
 use crate::shape::{Dims, MAX_CHANNELS};
 use crate::storage::{FORMAT_VERSION, PAGE_SIZE, PageLog, Row, SegmentEntry};
 
@@ -28,6 +28,8 @@ pub enum Region {
     Leaves,
     /// Each shape's full sketch.
     Sketches,
+    /// Each shape's extremes and coarse means, for DTW and the metrics other than L2.
+    Profiles,
     /// Each shape's series and its distances to its own shifts.
     Series,
     /// Where each shape's record starts.
@@ -44,13 +46,14 @@ pub enum Region {
 
 impl Region {
     /// Every region, in file order.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Header,
         Self::Directory,
         Self::Centres,
         Self::Fences,
         Self::Leaves,
         Self::Sketches,
+        Self::Profiles,
         Self::Series,
         Self::Offsets,
         Self::Records,
@@ -164,6 +167,7 @@ impl Layout {
                 Region::Fences => leaves * 4 * run::fence_words(brief),
                 Region::Leaves => leaves * PAGE_SIZE,
                 Region::Sketches => rows * 4 * sketches::words(full),
+                Region::Profiles => rows * dims.channels * size_of::<Profile>(),
                 Region::Series => rows * 4 * series::words(dims),
                 Region::Offsets => rows * size_of::<u64>(),
                 Region::Records => counts.record_bytes as usize,

@@ -9,6 +9,7 @@ mod draft;
 mod layout;
 mod lookup;
 mod partition;
+mod profiles;
 mod record;
 mod run;
 mod series;

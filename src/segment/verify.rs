@@ -8,7 +8,8 @@ use super::run::Leaf;
 use super::{Cell, Fence, Reader, Region, Segment, lookup, series, sketches};
 use crate::Result;
 use crate::distance::{
-    Brief, Code, Comparison, Fourier, Full, LANES, Metric, Projection, Scorer, Span, Spectrum, self_distances,
+    Brief, Code, Comparison, Fourier, Full, LANES, Metric, Profile, Projection, Scorer, Span, Spectrum,
+    self_distances,
 };
 use crate::storage::{PAGE_SIZE, PageNo, Row, RowSet};
 
@@ -100,6 +101,11 @@ impl Checker<'_> {
                 place,
                 "a series does not match its DL",
             )?;
+
+            let profiles = values.chunks(reader.layout.dims.length).map(Profile::of);
+            let place = row.index() * reader.layout.dims.channels * size_of::<Profile>();
+            let same = profiles.eq(reader.profile(row)?.iter().copied());
+            self.require(same, Region::Profiles, place, "a profile does not match its series")?;
 
             in_leaf(
                 holds(fence.key(key), scorer.distance(values)),

@@ -1,7 +1,7 @@
 //! The one place that hands out a segment's bytes. It checks each page on first use, and logs it.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::Mmap;
