@@ -1,4 +1,8 @@
-//! x
+#![cfg_attr(feature = "formats", doc = include_str!("../README.md"))]
+#![cfg_attr(
+    not(feature = "formats"),
+    doc = "Exact rotation-invariant shape search over a disk-backed index."
+)]
 
 #[cfg(feature = "cli")]
 pub mod cli;

@@ -170,8 +170,8 @@ impl Heads {
             .step_by(8)
             .find(|&width| holds(width, Self::BRIEF_SHARE))
             .unwrap_or(8);
-        let widest = (dims.values() / 8).clamp(brief + 8, Self::MAX_FULL_WIDTH);
-        let full = (brief..widest).find(|&width| holds(width, Self::FULL_SHARE)).unwrap_or(widest);
+        let widest = (dims.values() / 32 * 4).clamp(brief + 8, Self::MAX_FULL_WIDTH);
+        let full = (brief..widest).step_by(4).find(|&width| holds(width, Self::FULL_SHARE)).unwrap_or(widest);
         Self { brief: head(brief), full: head(full) }
     }
 }

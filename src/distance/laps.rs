@@ -50,10 +50,11 @@ impl Laps {
     #[inline(always)]
     pub fn envelope(&self, band: usize, envelope: &mut Envelope, scratch: &mut Vec<f32>) {
         let (n, pitch) = (self.dims.length, Self::pitch(self.dims));
-        // A window that is a lap wide holds every value, so no window need reach into the next channel.
+        // A window that is a lap wide holds every value.
         envelope::slide(&self.values, (2 * band + 1).min(n), envelope, scratch);
         for channel in envelope.iter_mut().flat_map(|side| side.chunks_mut(pitch)) {
-            // The window about point t starts at t - band, or a lap on.
+            // The window about point t starts at t - band, or a lap on. A window that began in the first lap
+            // ended within the channel.
             channel.copy_within(..n, n);
             channel.copy_within(n - band..2 * n - band, 0);
             channel.copy_within(..n, n);

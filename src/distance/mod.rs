@@ -21,9 +21,9 @@ pub(crate) use head::{Coefficient, Head, Heads, Projection};
 pub use metric::Metric;
 pub(crate) use profile::{Profile, Profiler};
 pub(crate) use scorer::{Alignment, Comparison, Pose, Scorer, self_distances};
-pub(crate) use sketch::{Brief, Code, Full};
+pub(crate) use sketch::{Brief, Code, Full, Quad};
 pub(crate) use spectrum::{Fourier, Spectrum, Transformer};
-pub(crate) use sweep::{Batch, Probe, Sweep};
+pub(crate) use sweep::{Probe, Sweep, Sweeper, Tagged};
 
 /// How many shapes, or shifts, a kernel takes at once: one AVX-512 vector, two of AVX2, four of NEON.
 pub(crate) const LANES: usize = 16;

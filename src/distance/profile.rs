@@ -9,7 +9,7 @@ use fearless_simd::{f32x16, prelude::*};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::envelope::{self, Envelope};
-use super::lanes::{self, abandoning, load};
+use super::lanes::{self, Lanes, abandoning, load};
 use super::{LANES, Metric, Scorer, UNDERFLOW, sum_by, vectorised};
 use crate::shape::{Dims, MAX_CHANNELS};
 
@@ -60,8 +60,8 @@ impl Profile {
 struct Corridor {
     /// Stretch `j`, shifted by `s - reach`, meets entry `j · stretch + s` of its channel.
     shifts: Envelope,
-    /// The same for a wedge of `stretch` shifts: in wedge `g`, stretch `j` meets entry `j + g`.
-    wedges: Envelope,
+    /// The same for wedges of `stretch` shifts each: `[floor, ceiling]` of every wedge, for each of `places`.
+    wedges: Vec<[[Lanes<f32>; 2]; STRETCHES / LANES]>,
 }
 
 /// Bounds one query's distance to the shapes that have these profiles.
@@ -72,8 +72,8 @@ pub(crate) struct Profiler {
     /// The norm in which gaps are added up, and the least that the distance is for each unit of it.
     norm: Metric,
     factor: f64,
-    /// For each stretch, in leaping order: its place among the means, and its first wedge entry.
-    places: Vec<[u32; 2]>,
+    /// For each stretch, in leaping order: its channel and its number there.
+    places: Vec<[u8; 2]>,
     sides: Vec<Corridor>,
     /// Each channel of the query, sorted.
     sorted: Vec<Vec<f32>>,
@@ -82,7 +82,7 @@ pub(crate) struct Profiler {
 }
 
 impl Profiler {
-    /// Wedge entries for each channel: the stretches, the wedges, and room to load a whole vector.
+    /// A channel's entries in a corridor, in stretches: a lap, the shifts, and room to load a whole vector.
     const PITCH: usize = 2 * STRETCHES + LANES;
 
     pub fn new(scorer: &Scorer) -> Self {
@@ -98,10 +98,10 @@ impl Profiler {
         };
         let (query, origin) = scorer.query();
         let envelope = envelope::around(query, dims.length, comparison.band);
-        let corridor = |&mirrored: &bool| Corridor::new(dims, &envelope, reach, origin, mirrored);
-        let place = |index: usize| {
-            [STRETCHES, Self::PITCH].map(|pitch| (index / stretches * pitch + index % stretches) as u32)
-        };
+
+        let place = |index: usize| [(index / stretches) as u8, (index % stretches) as u8];
+        let places: Vec<_> = lanes::leaping(stretches * dims.channels).map(place).collect();
+        let corridor = |&mirrored: &bool| Corridor::new(dims, &envelope, &places, reach, origin, mirrored);
         let sort = |channel: &[f32]| {
             let mut sorted = channel.to_vec();
             sorted.sort_unstable_by(f32::total_cmp);
@@ -112,8 +112,9 @@ impl Profiler {
             count: (2 * reach + 1).min(dims.length),
             norm,
             factor: (width as f64).powf(p.recip()) * share * (1.0 - norm.tolerance(dims)),
-            places: lanes::leaping(stretches * dims.channels).map(place).collect(),
+
             sides: comparison.sides().iter().map(corridor).collect(),
+            places,
             sorted: query.chunks(dims.length).map(sort).collect(),
             is_warped: comparison.band > 0,
             means: [[[0.0; STRETCHES]; MAX_CHANNELS]; 2],
@@ -179,19 +180,12 @@ impl Profiler {
         }
         let (wedges, mut least) = (self.count.div_ceil(self.stretch), None);
         for side in &self.sides {
-            let mut open = 0_u64;
-            for first in (0..wedges).step_by(LANES) {
-                if let Some(totals) = self.totals(simd, &side.wedges, 1, first..wedges, limit, add) {
-                    open |= totals.simd_le(limit).to_bitmask() << first;
-                }
-            }
+            let mut open = self.open_wedges(simd, side, limit, add) & ((1 << wedges) - 1);
             let mut next = 0;
             while open != 0 {
                 let first = next.max(open.trailing_zeros() as usize * self.stretch);
-                if let Some(totals) =
-                    self.totals(simd, &side.shifts, self.stretch, first..self.count, limit, add)
-                {
-                    limit = totals.to_array().into_iter().fold(limit, f32::min);
+                if let Some(totals) = self.totals(simd, side, first, limit, add) {
+                    limit = limit.min(totals.reduce_min());
                     least = Some(limit);
                 }
                 next = first + LANES;
@@ -201,38 +195,72 @@ impl Profiler {
         least
     }
 
-    /// The totals of the first sixteen of `lanes`, where stretches lie `spacing` entries apart.
+    /// A bit for each wedge whose total is within `limit`.
+    #[inline(always)]
+    fn open_wedges<S: Simd>(
+        &self,
+        simd: S,
+        side: &Corridor,
+        limit: f32,
+        add: impl Fn(f32x16<S>, f32x16<S>) -> f32x16<S>,
+    ) -> u64 {
+        let (mut totals, mut open) = ([f32x16::splat(simd, 0.0); 2], 0);
+        for (places, wedges) in self.places.chunks(LANES).zip(side.wedges.chunks(LANES)) {
+            for (&place, wedges) in places.iter().zip(wedges) {
+                for (total, [floor, ceiling]) in totals.iter_mut().zip(wedges) {
+                    *total = add(*total, self.gap(place, load(simd, &floor.0, 0), load(simd, &ceiling.0, 0)));
+                }
+            }
+            open = totals[0].simd_le(limit).to_bitmask() | totals[1].simd_le(limit).to_bitmask() << LANES;
+            if open == 0 {
+                break;
+            }
+        }
+        open
+    }
+
+    /// The totals of up to sixteen shifts.
     #[inline(always)]
     fn totals<S: Simd>(
         &self,
         simd: S,
-        [floor, ceiling]: &Envelope,
-        spacing: usize,
-        lanes: std::ops::Range<usize>,
+        side: &Corridor,
+        first: usize,
         limit: f32,
         add: impl Fn(f32x16<S>, f32x16<S>) -> f32x16<S>,
     ) -> Option<f32x16<S>> {
-        let [lows, highs] = self.means.each_ref().map(|side| side.as_flattened());
-        let (floor, ceiling) = (&floor[lanes.start..], &ceiling[lanes.start..floor.len()]);
+        let [floor, ceiling] = &side.shifts;
+        let (floor, ceiling) = (&floor[first..], &ceiling[first..floor.len()]);
         abandoning(
             &self.places,
-            lanes::first_lanes(simd, lanes.len()),
+            lanes::first_lanes(simd, self.count - first),
             f32x16::splat(simd, limit),
             &mut 0,
             #[inline(always)]
-            |total, &[mean, entry]| {
-                let (mean, at) = (mean as usize % lows.len(), entry as usize * spacing);
-                let (under, over) =
-                    (load(simd, floor, at) - highs[mean], -load(simd, ceiling, at) + lows[mean]);
-                add(total, under.max(over).max(0.0))
+            |total, &place| {
+                let at = (usize::from(place[0]) * Self::PITCH + usize::from(place[1])) * self.stretch;
+                add(total, self.gap(place, load(simd, floor, at), load(simd, ceiling, at)))
             },
         )
+    }
+
+    #[inline(always)]
+    fn gap<S: Simd>(&self, [channel, j]: [u8; 2], floor: f32x16<S>, ceiling: f32x16<S>) -> f32x16<S> {
+        let (channel, j) = (usize::from(channel) % MAX_CHANNELS, usize::from(j) % STRETCHES);
+        (floor - self.means[1][channel][j]).max(-ceiling + self.means[0][channel][j]).max(0.0)
     }
 }
 
 impl Corridor {
     /// `envelope` starts at the query's `origin`. Mirroring the query stands for mirroring the stored series.
-    fn new(dims: Dims, envelope: &Envelope, reach: usize, origin: usize, mirrored: bool) -> Self {
+    fn new(
+        dims: Dims,
+        envelope: &Envelope,
+        places: &[[u8; 2]],
+        reach: usize,
+        origin: usize,
+        mirrored: bool,
+    ) -> Self {
         let (n, width) = (dims.length, stretch(dims.length));
         let side = |end: usize, outward: fn(f32) -> f32, pick: fn(f32, f32) -> f32| {
             let mut shifts = Vec::with_capacity(dims.channels * width * Profiler::PITCH);
@@ -246,11 +274,19 @@ impl Corridor {
                 let means: Vec<f32> = lap.windows(width).take(n).map(mean).collect();
                 shifts.extend(means.iter().cycle().take(width * Profiler::PITCH));
             }
-            let wedges =
+            let wedges: Vec<f32> =
                 shifts.chunks(width).map(|wedge| wedge.iter().copied().fold(wedge[0], pick)).collect();
             (shifts, wedges)
         };
         let (low, high) = (side(0, f32::next_down, f32::min), side(1, f32::next_up, f32::max));
-        Self { shifts: [low.0, high.0], wedges: [low.1, high.1] }
+        // In wedge g, stretch j meets the entries of stretch j + g.
+        let wedges = places.iter().map(|&[channel, j]| {
+            let first = usize::from(channel) * Profiler::PITCH + usize::from(j);
+            let lanes = |side: &[f32], block: usize| {
+                Lanes(std::array::from_fn(|lane| side[first + block * LANES + lane]))
+            };
+            std::array::from_fn(|block| [lanes(&low.1, block), lanes(&high.1, block)])
+        });
+        Self { wedges: wedges.collect(), shifts: [low.0, high.0] }
     }
 }

@@ -13,6 +13,9 @@ pub(crate) type Brief = i8;
 /// The codes of a full sketch.
 pub(crate) type Full = i16;
 
+/// Sixteen bytes of codes, which a kernel loads at once. A stored sketch is padded to whole ones.
+pub(crate) type Quad = [i32; 4];
+
 /// An integer that sketches are made of.
 pub(crate) trait Code: Copy + Default + Into<f64> + FromBytes + IntoBytes + Immutable {
     const BITS: u32;
@@ -21,6 +24,11 @@ pub(crate) trait Code: Copy + Default + Into<f64> + FromBytes + IntoBytes + Immu
     const ERROR_STEPS: f64 = 15.0;
 
     fn saturate(value: f64) -> Self;
+
+    /// The size of a stored sketch with this many pairs.
+    fn quads(width: usize) -> usize {
+        (width * size_of::<[Self; 2]>()).div_ceil(size_of::<Quad>())
+    }
 
     /// The smallest scale at which these projections fit.
     fn scale<'a>(projections: impl IntoIterator<Item = &'a Projection>) -> f32 {

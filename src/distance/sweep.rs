@@ -7,10 +7,10 @@
 use std::f32::consts::PI;
 use std::marker::PhantomData;
 
-use fearless_simd::{f32x16, i32x16, prelude::*};
+use fearless_simd::{f32x16, i32x4, i32x16, prelude::*};
 
 use super::lanes::Lanes;
-use super::{Code, Head, LANES, Projection, vectorised};
+use super::{Code, Head, LANES, Projection, Quad, vectorised};
 
 /// `h²` is a difference of sums of up to 256 `f32` products, so rounding moves it by less than this share
 /// of the two energies.
@@ -42,6 +42,15 @@ pub(crate) struct Sweep {
     folded: bool,
     /// `h²` can dip between two shifts by at most this, times the speeds of the query and the sketch.
     dip: f32,
+    mirror: bool,
+    each_side: bool,
+}
+
+impl Sweep {
+    /// Has the upper bounds hold for the plain sketch and for its mirror image, each by itself.
+    pub fn for_each_side(self) -> Self {
+        Self { each_side: true, ..self }
+    }
 }
 
 impl<'a> Probe<'a> {
@@ -69,79 +78,105 @@ impl<'a> Probe<'a> {
     }
 
     /// The fewest whole shifts within `reach` either way that keep `h²` within about `tolerance`.
-    pub fn sweep(&self, reach: usize, tolerance: f32) -> Sweep {
+    pub fn sweep(&self, reach: usize, mirror: bool, tolerance: f32) -> Sweep {
         let n = self.head.dims().length;
         let stride = ((n as f32 / PI * tolerance.sqrt() / self.speed) as usize).clamp(1, n.div_ceil(8));
         let folded = reach >= n / 2 && n.is_multiple_of(2);
         // The second derivative of h² in the angle is at most 2 Σ k²|Q_k||X̂_k|, and by Cauchy-Schwarz
         // that sum is at most the product of the two speeds.
         let dip = if stride == 1 { 0.0 } else { (PI * stride as f32 / n as f32).powi(2) };
-        Sweep { stride, last: if folded { n.div_ceil(4) } else { reach.min(n / 2) }, folded, dip }
+        Sweep {
+            stride,
+            last: if folded { n.div_ceil(4) } else { reach.min(n / 2) },
+            folded,
+            dip,
+            mirror,
+            each_side: false,
+        }
     }
 }
 
-/// Up to sixteen sketches, each in a lane, with a tag to know it by.
-pub(crate) struct Batch<C, Tag> {
-    /// The sketches, four bytes at a time.
-    words: Vec<Lanes<i32>>,
-    scales: [f32; LANES],
-    tags: [Tag; LANES],
-    len: usize,
+/// A stored sketch, with a tag to know it by.
+#[derive(Clone, Copy)]
+pub(crate) struct Tagged<'a, Tag> {
+    pub codes: &'a [Quad],
+    pub scale: f32,
+    pub tag: Tag,
+}
+
+/// The kernel's working space, for sketches of one head.
+pub(crate) struct Sweeper<C> {
+    /// Sixteen sketches, each in a lane, four bytes at a time.
+    words: Vec<[Lanes<i32>; 4]>,
     /// The real and imaginary parts of the cross-spectrum, by harmonic, plain and then mirrored.
     cross: [Vec<[Lanes<f32>; 2]>; 2],
     code: PhantomData<C>,
 }
 
-/// Bounds on the distance of each sketch in a batch.
-pub(crate) struct Bounds {
-    pub lower: [f32; LANES],
-    pub upper: [f32; LANES],
-}
-
-impl<C: Code, Tag: Copy + Default> Batch<C, Tag> {
+impl<C: Code> Sweeper<C> {
     const CODES_PER_WORD: usize = 32 / C::BITS as usize;
 
     pub fn new(head: &Head) -> Self {
         let cross = vec![[Lanes([0.0; LANES]); 2]; head.harmonics().len()];
         Self {
-            words: vec![Lanes([0; LANES]); (2 * head.width()).div_ceil(Self::CODES_PER_WORD)],
-            scales: [0.0; LANES],
-            tags: [Tag::default(); LANES],
-            len: 0,
+            words: vec![[Lanes([0; LANES]); 4]; C::quads(head.width())],
             cross: [cross.clone(), cross],
             code: PhantomData,
         }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.len == LANES
+    /// Gives `keep` the tag and the `[lower, upper]` bounds of each sketch that may be within `radius`.
+    #[inline(always)]
+    pub fn sift<Tag: Copy>(
+        &mut self,
+        probe: &Probe,
+        sweep: Sweep,
+        sketches: &[Tagged<Tag>],
+        radius: f32,
+        mut keep: impl FnMut(Tag, [f32; 2]),
+    ) {
+        vectorised!(simd => for batch in sketches.chunks(LANES) {
+            let scale = self.transpose(simd, batch);
+            let [lower, upper] = self.bounds(simd, probe, sweep, scale);
+            let mut passed = lower.simd_le(radius).to_bitmask() & ((1 << batch.len()) - 1);
+            let (lower, upper) = (lower.to_array(), upper.to_array());
+            while passed != 0 {
+                let lane = passed.trailing_zeros() as usize % LANES;
+                keep(batch[lane].tag, [lower[lane], upper[lane]]);
+                passed &= passed - 1;
+            }
+        });
     }
 
-    pub fn tags(&self) -> &[Tag] {
-        &self.tags[..self.len]
-    }
-
-    pub fn clear(&mut self) {
-        self.len = 0;
-    }
-
-    /// Adds a sketch, given as its codes packed into words. The batch must not be full.
-    #[inline]
-    pub fn push(&mut self, tag: Tag, sketch: &[i32], scale: f32) {
-        let lane = self.len % LANES;
-        self.words.iter_mut().zip(sketch).for_each(|(lanes, &word)| lanes.0[lane] = word);
-        (self.tags[lane], self.scales[lane]) = (tag, scale);
-        self.len += 1;
-    }
-
-    /// Bounds the least distance over the sweep's reach, and over mirror images too if `mirror`.
-    pub fn bounds(&mut self, probe: &Probe, sweep: Sweep, mirror: bool) -> Bounds {
-        vectorised!(simd => self.kernel(simd, probe, sweep, mirror, false))
-    }
-
-    /// The same, but the upper bounds hold for the plain sketch and for its mirror image, each by itself.
-    pub fn spans(&mut self, probe: &Probe, sweep: Sweep, mirror: bool) -> Bounds {
-        vectorised!(simd => self.kernel(simd, probe, sweep, mirror, true))
+    /// Puts each sketch in a lane, and returns their scales. Spare lanes repeat the last.
+    #[inline(always)]
+    fn transpose<S: Simd, Tag>(&mut self, simd: S, batch: &[Tagged<Tag>]) -> f32x16<S> {
+        let (mut codes, mut scales) = ([&[][..]; LANES], [0.0; LANES]);
+        for lane in 0..LANES {
+            let sketch = &batch[lane.min(batch.len() - 1)];
+            (codes[lane], scales[lane]) = (&sketch.codes[..self.words.len()], sketch.scale);
+        }
+        for (index, words) in self.words.iter_mut().enumerate() {
+            let mut rows = [i32x16::splat(simd, 0); 4];
+            for (row, [a, b, c, d]) in rows.iter_mut().zip(codes.as_chunks().0) {
+                let front =
+                    i32x4::load_array_ref(simd, &a[index]).combine(i32x4::load_array_ref(simd, &b[index]));
+                let back =
+                    i32x4::load_array_ref(simd, &c[index]).combine(i32x4::load_array_ref(simd, &d[index]));
+                *row = front.combine(back);
+            }
+            let ((even, odd), (more_even, more_odd)) =
+                (rows[0].deinterleave(rows[1]), rows[2].deinterleave(rows[3]));
+            let ((first, third), (second, fourth)) =
+                (even.deinterleave(more_even), odd.deinterleave(more_odd));
+            *words = [
+                Lanes(first.to_array()),
+                Lanes(second.to_array()),
+                Lanes(third.to_array()),
+                Lanes(fourth.to_array()),
+            ];
+        }
+        f32x16::load_array_ref(simd, &scales)
     }
 
     /// Pair `index` of every sketch.
@@ -153,15 +188,15 @@ impl<C: Code, Tag: Copy + Default> Batch<C, Tag> {
     }
 
     #[inline(always)]
-    fn kernel<S: Simd>(&mut self, simd: S, probe: &Probe, sweep: Sweep, mirror: bool, each: bool) -> Bounds {
-        let zero = f32x16::splat(simd, 0.0);
+    fn bounds<S: Simd>(&mut self, simd: S, probe: &Probe, sweep: Sweep, scale: f32x16<S>) -> [f32x16<S>; 2] {
+        let (zero, words, mirror) = (f32x16::splat(simd, 0.0), self.words.as_flattened(), sweep.mirror);
         let (mut energy, mut moving, mut index) = (zero, zero, 0);
         let [plain, mirrored] = &mut self.cross;
         // Channels that share a harmonic add up here, so they cost nothing in the sweep.
         for ((&(_, channels), plain), mirrored) in probe.head.harmonics().iter().zip(plain).zip(mirrored) {
             let [mut rr, mut ii, mut ri, mut ir] = [zero; 4];
             for &[q_re, q_im, k2] in &probe.terms[index..index + channels] {
-                let [re, im] = Self::pair(simd, &self.words, index);
+                let [re, im] = Self::pair(simd, words, index);
                 let power = re.mul_add(re, im * im);
                 (energy, moving) = (energy + power, power.mul_add(k2, moving));
                 (rr, ii) = (re.mul_add(q_re, rr), im.mul_add(q_im, ii));
@@ -179,20 +214,21 @@ impl<C: Code, Tag: Copy + Default> Batch<C, Tag> {
             (most, least) = (most.max(correlation), least.min(correlation));
         }
 
-        let scale = f32x16::load_array_ref(simd, &self.scales);
-        let [tail, error] = Self::pair(simd, &self.words, index);
+        let [tail, error] = Self::pair(simd, words, index);
         let tail = tail * probe.tail_weight;
         let (tails, error) =
             (tail * scale * (2.0 * probe.tail), error * scale * C::ERROR_STEPS.recip() as f32);
         let energies = (tail.mul_add(tail, energy) * scale).mul_add(scale, probe.energy);
-        let (near, far) =
-            (energies - most * scale * 2.0, energies - if each { least } else { most } * scale * 2.0);
+        let (near, far) = (
+            energies - most * scale * 2.0,
+            energies - if sweep.each_side { least } else { most } * scale * 2.0,
+        );
         let margin = energies.mul_add(CANCELLATION, UNDERFLOW);
         let dip = moving.sqrt() * scale * (probe.speed * sweep.dip);
-        Bounds {
-            lower: ((near - tails - dip - margin).max(0.0).sqrt() - error).to_array(),
-            upper: ((far + tails + margin).max(0.0).sqrt() + error).to_array(),
-        }
+        [
+            (near - tails - dip - margin).max(0.0).sqrt() - error,
+            (far + tails + margin).max(0.0).sqrt() + error,
+        ]
     }
 }
 

@@ -51,9 +51,10 @@ impl Search<'_> {
                     open.filter(|&(bound, _)| bound <= horizon).min_by_key(|&(bound, _)| bound)
             {
                 cursor.step(&mut shared)?;
-            } else if !is_urgent && let Some(cursor) = cursors.iter_mut().find(|cursor| cursor.holds_shapes())
+            } else if !is_urgent
+                && let Some(cursor) = cursors.iter_mut().find(|cursor| cursor.sieve.holds_shapes())
             {
-                cursor.flush(&mut shared)?;
+                cursor.sieve.flush(&mut shared)?;
             } else if let Some((_, place)) = survivor {
                 survivors.pop();
                 self.measure(place, Scorer::best)?;

@@ -5,6 +5,7 @@ mod cursor;
 mod nearest;
 mod paper;
 mod scan;
+mod sieve;
 mod stats;
 #[cfg(test)]
 mod tests;

@@ -27,7 +27,7 @@ pub(crate) use draft::Draft;
 pub use layout::Region;
 pub(crate) use layout::{Cell, Layout};
 pub(crate) use record::{Field, Record, StoredOutline};
-pub(crate) use run::{Fence, MAX_LEAF_BLOCKS, Run};
+pub(crate) use run::{Fence, Leaf, MAX_LEAF_BLOCKS, Run};
 pub(crate) use series::DistanceList;
 
 use crate::distance::Heads;
@@ -95,6 +95,15 @@ impl<'a> Reader<'a> {
     fn prefetch<T>(self, region: Region, items: Range<usize>) {
         if let Some(bytes) = self.layout.locate(region, size_of::<T>(), items) {
             self.pages.prefetch(bytes);
+        }
+    }
+
+    /// The same for a few items that are about to be used, all the way into the processor's cache.
+    #[inline]
+    fn warm<T>(self, region: Region, items: Range<usize>) {
+        if let Some(bytes) = self.layout.locate(region, size_of::<T>(), items) {
+            self.pages.prefetch(bytes.clone());
+            self.pages.warm(bytes);
         }
     }
 

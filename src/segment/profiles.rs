@@ -27,7 +27,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn prefetch_profile(self, row: Row) {
-        self.prefetch::<Profile>(Region::Profiles, self.profile_items(row.index()..row.index() + 1));
+        self.warm::<Profile>(Region::Profiles, self.profile_items(row.index()..row.index() + 1));
     }
 
     fn profile_items(self, rows: Range<usize>) -> Range<usize> {

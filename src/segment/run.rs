@@ -11,8 +11,8 @@ use super::directory::{self, Extent};
 use super::{Cell, Reader, Region, partition_point};
 use crate::Result;
 use crate::distance::magnitudes::{Block, Grid};
-use crate::distance::{Brief, Code, Head, LANES, Projection, Span};
-use crate::storage::{PAGE_SIZE, Row};
+use crate::distance::{Brief, Code, Head, LANES, Projection, Quad, Span};
+use crate::storage::{PAGE_SIZE, PageNo, Row};
 
 /// The most blocks of sixteen entries in a leaf.
 pub(crate) const MAX_LEAF_BLOCKS: usize = 10;
@@ -22,7 +22,7 @@ const KEY_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 
 /// The bytes that one entry has in the magnitude column and in the sketch column.
 fn column_widths(width: usize) -> (usize, usize) {
-    (width.next_multiple_of(4), (2 * width).next_multiple_of(4))
+    (width.next_multiple_of(4), Brief::quads(width) * size_of::<Quad>())
 }
 
 pub(super) fn leaf_rows(width: usize) -> usize {
@@ -96,7 +96,7 @@ pub(crate) struct Leaf<'a> {
     /// The keys' codes, one for each entry.
     pub keys: &'a [u8],
     magnitudes: &'a [Block],
-    sketches: &'a [i32],
+    sketches: &'a [Quad],
     width: usize,
 }
 
@@ -105,19 +105,23 @@ impl<'a> Leaf<'a> {
         Row(self.first_row.0 + slot as u32)
     }
 
-    /// The slots whose keys are within `radius` of the query's distance to the centre.
+    /// The slots whose keys may be within `radius` of the query's distance to the centre.
     pub fn ring(&self, fence: Fence, query: Span, radius: f64) -> Range<usize> {
-        let (low, high, all) = (query.low - radius, query.high + radius, fence.keys());
-        let start =
-            if low <= all.low { 0 } else { self.keys.partition_point(|&code| fence.key(code).high < low) };
-        let rest = &self.keys[start..];
-        start
-            ..start
-                + if high >= all.high {
-                    rest.len()
-                } else {
-                    rest.partition_point(|&code| fence.key(code).low <= high)
-                }
+        let ([first, _], per_step) = (fence.ends(), fence.key_step().recip());
+        let steps = |key: f64| (key - first) * per_step;
+        let low = steps((query.low - radius) * (1.0 - 2.0 * KEY_ROUNDING)) - 0.5;
+        let high =
+            steps((query.high + radius + f64::from(f32::MIN_POSITIVE)) * (1.0 + 2.0 * KEY_ROUNDING)) + 0.5;
+        // Casts saturate, and take NaN to 0. A count in a byte is one that the compiler vectorises.
+        let (low, high) = (low as u8, high as u8);
+        let below =
+            if low == 0 { 0 } else { self.keys.iter().map(|&code| u8::from(code < low)).sum::<u8>().into() };
+        let above: usize = if high == u8::MAX {
+            0
+        } else {
+            self.keys.iter().map(|&code| u8::from(code > high)).sum::<u8>().into()
+        };
+        below..(self.keys.len() - above).max(below)
     }
 
     /// The magnitudes of some blocks of sixteen entries.
@@ -127,9 +131,9 @@ impl<'a> Leaf<'a> {
     }
 
     #[inline]
-    pub fn sketch(&self, slot: usize) -> &'a [i32] {
-        let words = self.width.div_ceil(2);
-        &self.sketches[slot * words..][..words]
+    pub fn sketch(&self, slot: usize) -> &'a [Quad] {
+        let quads = Brief::quads(self.width);
+        &self.sketches[slot * quads..][..quads]
     }
 }
 
@@ -154,7 +158,8 @@ impl<'a> Run<'a> {
         let columns = "a page is aligned, and has room for its columns";
         let (magnitudes, rest) = page.split_at(layout.leaf_rows * magnitudes);
         let (sketches, keys) =
-            <[i32]>::ref_from_prefix_with_elems(rest, layout.leaf_rows * sketch / 4).expect(columns);
+            <[Quad]>::ref_from_prefix_with_elems(rest, layout.leaf_rows * sketch / size_of::<Quad>())
+                .expect(columns);
         let (first_row, keys) = (Row(rows.start as u32), &keys[..rows.len()]);
         Ok(Leaf { first_row, keys, magnitudes: magnitudes.as_chunks().0, sketches, width })
     }
@@ -175,12 +180,19 @@ impl<'a> Run<'a> {
     /// The entry before which it belongs.
     pub fn entry_position(self, query: Span) -> Result<usize> {
         let index = self.leaf_position(query)?;
+        let (fence, keys) = (self.fence(index)?, self.leaf(index)?.keys);
         Ok(index * self.reader.layout.leaf_rows
-            + self.leaf(index)?.ring(self.fence(index)?, query, 0.0).start)
+            + keys.partition_point(|&code| fence.key(code).high < query.low))
     }
 
     pub fn prefetch(self, leaves: Range<usize>) {
         self.reader.prefetch::<u8>(Region::Leaves, self.bytes(leaves));
+    }
+
+    /// Whether this process has yet to read a leaf.
+    pub fn is_unused(self, index: usize) -> bool {
+        let start = self.reader.layout.bytes(Region::Leaves).start + self.bytes(index..index).start;
+        !self.reader.pages.is_checked(PageNo::holding(start))
     }
 
     /// Where some leaves lie in their region.

@@ -4,11 +4,10 @@ use rayon::prelude::*;
 use zerocopy::{FromBytes, IntoBytes};
 
 use super::directory::{self, Extent};
-use super::run::Leaf;
-use super::{Cell, Fence, Reader, Region, Segment, lookup, series, sketches};
+use super::{Cell, Fence, Leaf, Reader, Region, Segment, lookup, series, sketches};
 use crate::Result;
 use crate::distance::{
-    Brief, Code, Comparison, Fourier, Full, LANES, Metric, Profile, Projection, Scorer, Span, Spectrum,
+    Brief, Code, Comparison, Fourier, Full, LANES, Metric, Profile, Projection, Quad, Scorer, Span, Spectrum,
     self_distances,
 };
 use crate::storage::{PAGE_SIZE, PageNo, Row, RowSet};
@@ -199,7 +198,7 @@ fn slack(projection: &Projection) -> f64 {
 }
 
 /// Whether a sketch is as close to a projection as it says.
-fn describes<C: Code>((words, scale): (&[i32], f32), projection: &Projection) -> bool {
+fn describes<C: Code>((words, scale): (&[Quad], f32), projection: &Projection) -> bool {
     <[[C; 2]]>::ref_from_prefix_with_elems(words.as_bytes(), projection.len()).is_ok_and(|(sketch, _)| {
         C::true_error(sketch, scale, projection) <= C::stated_error(sketch, scale) + slack(projection)
     })

@@ -22,6 +22,7 @@ pub(crate) trait Disk: Send + Sync {
     /// Removes a directory and the files in it.
     fn remove_dir(&self, path: &Path) -> io::Result<()>;
     /// Makes the names in a directory durable.
+    #[cfg_attr(test, track_caller)]
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
     /// Locks a file, creating it if need be. `None` if another holds it and `wait` is false.
     fn lock(&self, path: &Path, wait: bool) -> io::Result<Option<Lock>>;
@@ -31,6 +32,7 @@ pub(crate) trait Disk: Send + Sync {
 pub(crate) trait DiskFile: Send {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()>;
     /// Makes the contents durable. After a failure they are lost, so there is no second try.
+    #[cfg_attr(test, track_caller)]
     fn sync(self: Box<Self>) -> io::Result<()>;
 }
 

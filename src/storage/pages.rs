@@ -87,11 +87,19 @@ impl Pages {
     }
 
     /// Asks the kernel for the pages of a range that this process has yet to use.
+    #[inline]
     pub fn prefetch(&self, bytes: Range<usize>) {
         let mut unused = pages_of(bytes).filter(|&page| page.0 < self.data_pages && !self.is_checked(page));
         if let Some(first) = unused.next() {
             map::prefetch(&self.map, first.bytes().start..unused.next_back().unwrap_or(first).bytes().end);
         }
+    }
+
+    /// Asks the processor for a few bytes that will be read in a moment.
+    #[inline]
+    pub fn warm(&self, bytes: Range<usize>) {
+        (bytes.start / 64..bytes.end.div_ceil(64))
+            .for_each(|line| prefetch_index::prefetch_index(&self.map, 64 * line));
     }
 
     /// The checksum that the file records for a data page.
@@ -110,7 +118,8 @@ impl Pages {
         PageNo(self.data_pages + page.0 / SUMS_PER_PAGE)
     }
 
-    fn is_checked(&self, page: PageNo) -> bool {
+    /// Whether this process has used a page.
+    pub fn is_checked(&self, page: PageNo) -> bool {
         let (word, bit) = page.bit();
         self.checked[word].load(Relaxed) & bit != 0
     }

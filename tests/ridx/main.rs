@@ -1,6 +1,13 @@
 //! Tests of ridx from outside, through its library and its program. One binary links faster than many.
 
 mod brute;
+mod commands;
+mod concurrency;
+mod damage;
 mod exact;
+mod golden;
+mod model;
 mod outlines;
+mod published;
+mod reseal;
 mod support;
