@@ -19,6 +19,10 @@ pub enum Error {
     #[error("{place}: {cause}")]
     Input { place: String, cause: String },
 
+    /// Some of the files to be read are damaged. Each has its own error.
+    #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"))]
+    Unreadable(Vec<Error>),
+
     /// An option is out of range, or does not go with another.
     #[error("{0}")]
     Usage(String),
@@ -87,4 +91,14 @@ impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|cause| Error::Io { path: path.to_owned(), cause })
     }
+}
+
+/// The one of `all` that has this name, in any letter case.
+pub(crate) fn choose<T: Copy>(plural: &str, name: &str, all: &[(&str, T)]) -> Result<T> {
+    all.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, choice)| choice).ok_or_else(
+        || {
+            let names: Vec<_> = all.iter().map(|&(known, _)| known).collect();
+            Error::Usage(format!("the {plural} are {}, not {name:?}", names.join(", ")))
+        },
+    )
 }

@@ -30,7 +30,12 @@ impl Console {
     }
 
     pub fn error(&self, error: &Error) {
-        self.print(&format!("error: {error}"));
+        let Error::Unreadable(errors) = error else { return self.print(&format!("error: {error}")) };
+        errors.iter().for_each(|error| self.error(error));
+        self.print(&format!(
+            "{} could not be read. --skip-unreadable goes on without.",
+            counted(errors.len(), "file")
+        ));
     }
 
     fn print(&self, line: &str) {
@@ -111,6 +116,22 @@ impl Console {
     pub fn left_out(&self, summary: &Summary) {
         for (why, passed) in &summary.passed_over {
             self.say(format!("Passed over {} ({why}): {}", passed.count, listed(passed)));
+        }
+        summary.unreadable.iter().for_each(|error| self.say(format!("Skipped {error}")));
+        let counts =
+            [(summary.objects, "further object"), (summary.parts, "further part"), (summary.holes, "hole")];
+        let left: Vec<_> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|&(count, noun)| counted(count, noun))
+            .collect();
+        if !left.is_empty() {
+            let advice = if summary.objects + summary.parts > 0 {
+                " --objects all takes every object and part."
+            } else {
+                ""
+            };
+            self.say(format!("Left out {}.{advice}", left.join(", ")));
         }
         if summary.unmatched.count > 0 {
             self.say(format!(

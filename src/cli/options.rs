@@ -4,13 +4,33 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::formats::Inputs;
-use crate::{Condition, Metric, Options, Query, Signature, Snapshot};
+use crate::formats::{Inputs, Objects};
+use crate::{Condition, Frame, Metric, Options, Query, Signature, Snapshot};
 
 /// On every command that reads inputs.
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
+    /// Which objects of an image and parts of a feature to take: largest, all, labels or silhouette
+    #[arg(long, value_name = "WHICH", default_value = "largest")]
+    objects: Objects,
+
+    /// What coordinates mean: lonlat, planar (y up) or image (y down) [default: by the format]
+    #[arg(long, value_name = "FRAME")]
+    coordinates: Option<Frame>,
+
+    /// The column of WKT, in a table that has several
+    #[arg(long, value_name = "COLUMN")]
+    geometry: Option<String>,
+
+    /// Take the label from this field or column [default: the file's own class, else the subfolder]
+    #[arg(long, value_name = "FIELD")]
+    label: Option<String>,
+
+    /// Name each shape by this field, after its file's path and a #
+    #[arg(long, value_name = "FIELD")]
+    id_from: Option<String>,
+
     /// Put this before every id
     #[arg(long, value_name = "TEXT")]
     id_prefix: Option<String>,
@@ -18,11 +38,20 @@ pub(super) struct Reading {
     /// Join more fields from a table, by id or file name
     #[arg(long, value_name = "TABLE")]
     metadata: Option<PathBuf>,
+
+    /// Go on without the files that are damaged
+    #[arg(long)]
+    skip_unreadable: bool,
 }
 
 impl Reading {
     pub fn inputs(&self, paths: &[PathBuf]) -> Inputs {
-        let inputs = Inputs::new(paths).id_prefix(self.id_prefix.as_deref().unwrap_or_default());
+        let inputs = Inputs::new(paths).objects(self.objects).skip_unreadable(self.skip_unreadable);
+        let inputs = self.coordinates.into_iter().fold(inputs, Inputs::coordinates);
+        let inputs = self.geometry.iter().fold(inputs, Inputs::geometry);
+        let inputs = self.label.iter().fold(inputs, Inputs::label);
+        let inputs = self.id_from.iter().fold(inputs, Inputs::id_from);
+        let inputs = self.id_prefix.iter().fold(inputs, Inputs::id_prefix);
         self.metadata.iter().fold(inputs, Inputs::metadata)
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::spreadsheet_text;
 use crate::error::At;
-use crate::{Error, Result, Snapshot, StoredShape};
+use crate::{Error, Outline, Result, Snapshot, StoredShape};
 
 /// Writes every shape of a snapshot, in the order in which they were added, and returns how many.
 ///
@@ -96,12 +96,12 @@ fn write_features(
     out.write_all(start.as_bytes()).at(path)?;
     for (index, stored) in snapshot.shapes().enumerate() {
         let StoredShape { id, label, mut metadata, outline, .. } = stored?;
-        let mut ring = outline.ok_or_else(|| {
+        let Outline { points: mut ring, frame } = outline.ok_or_else(|| {
             Error::input(&id, "this is a series, and has no outline; export to .npy or .csv")
         })?;
         ring.push(ring[0]);
         metadata.extend(label.map(|label| ("label".to_owned(), label.into())));
-        let feature = json!({"type": "Feature", "id": id, "properties": metadata, "geometry": {"type": "Polygon", "coordinates": [ring]}});
+        let feature = json!({"type": "Feature", "id": id, "ridx_coordinates": frame.to_string(), "properties": metadata, "geometry": {"type": "Polygon", "coordinates": [ring]}});
         out.write_all(if index == 0 { b"" } else { between.as_bytes() }).at(path)?;
         serde_json::to_writer(&mut *out, &feature).map_err(io::Error::from).at(path)?;
     }

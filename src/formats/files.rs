@@ -8,22 +8,33 @@ use walkdir::WalkDir;
 
 use super::Summary;
 use crate::error::At;
-use crate::{Error, Index, Result};
+use crate::{Error, Index, Position, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
     Image,
     Npy,
-    SeriesTable,
+    Svg,
+    Shapefile,
+    Tps,
+    Json,
+    /// Told apart by what is in it.
+    Text,
 }
 
 impl Format {
-    fn of(path: &Path) -> Option<Self> {
-        Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+    fn of(path: &Path, was_named: bool) -> Result<Self, &'static str> {
+        Ok(match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
             "png" | "jpg" | "jpeg" | "gif" | "bmp" | "tif" | "tiff" | "webp" => Self::Image,
             "npy" => Self::Npy,
-            "tsv" => Self::SeriesTable,
-            _ => return None,
+            "svg" => Self::Svg,
+            "shp" => Self::Shapefile,
+            "tps" => Self::Tps,
+            "json" | "geojson" | "geojsonl" | "geojsons" | "jsonl" | "ndjson" => Self::Json,
+            "" | "txt" | "csv" | "tsv" | "tab" | "dat" | "xy" | "wkt" | "ts" => Self::Text,
+            "dbf" | "shx" | "prj" | "cpg" => return Err(SIDECAR),
+            _ if was_named => Self::Text,
+            _ => return Err(UNKNOWN),
         })
     }
 }
@@ -43,12 +54,17 @@ impl InputFile {
         File::open(&self.path).at(&self.path)
     }
 
+    pub fn error_at(&self, position: Position, cause: impl ToString) -> Error {
+        Error::input(format!("{}, {position}", self.name), cause)
+    }
+
     pub fn error(&self, cause: impl ToString) -> Error {
         Error::input(&self.name, cause)
     }
 }
 
-const UNKNOWN: &str = "not a kind of file that ridx reads (images, .npy and .tsv)";
+pub(super) const UNKNOWN: &str = "not a kind of file that holds shapes";
+const SIDECAR: &str = "part of a shapefile, which is read through its .shp";
 
 /// Folders are read recursively in sorted order, but for hidden entries and indexes.
 pub(super) fn list(inputs: &[PathBuf], summary: &mut Summary) -> Result<Vec<InputFile>> {
@@ -67,13 +83,14 @@ pub(super) fn list(inputs: &[PathBuf], summary: &mut Summary) -> Result<Vec<Inpu
             };
             let (path, kind) = (entry.path(), entry.file_type());
             let name = name_of(path);
-            let format = match Format::of(path).filter(|_| kind.is_file()) {
+            let format = match Format::of(path, entry.depth() == 0) {
                 _ if entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".") => {
                     Err("hidden")
                 }
                 _ if kind.is_dir() && Index::exists(path) => Err("an index, not a folder of shapes"),
                 _ if kind.is_dir() => continue,
-                format => format.ok_or(UNKNOWN),
+                _ if !kind.is_file() => Err("not a regular file"),
+                format => format,
             };
             match format {
                 Ok(format) => {
@@ -82,7 +99,11 @@ pub(super) fn list(inputs: &[PathBuf], summary: &mut Summary) -> Result<Vec<Inpu
                         (folder.map(|name| name.to_string_lossy().into()), path.metadata().at(path)?.len());
                     files.push(InputFile { path: path.to_owned(), name, label, format, bytes });
                 }
-                Err(why) if entry.depth() == 0 => return Err(Error::input(name, why)),
+                // A shell's `*` names every file, so these are no mistake.
+                Err(SIDECAR) if path.with_extension("shp").exists() => {}
+                Err(why) if entry.depth() == 0 && (inputs.len() == 1 || !kind.is_file()) => {
+                    return Err(Error::input(name, why));
+                }
                 Err(why) => {
                     summary.pass_over(&name, why);
                     if kind.is_dir() {

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::PassedOver;
-use super::table::{Numbers, Table};
+use super::cells::typed;
+use super::decode::Text;
+use super::table::Table;
 use crate::{Error, Result, Shape, Value};
 
 /// The headings of a column that says which shape a row is about, in order of preference. Without any of
@@ -30,9 +32,9 @@ struct JoinRow {
 impl Join {
     pub fn load(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let (mut table, mut lines) = (Table::open(path, &name)?, Vec::new());
+        let (mut table, mut lines) = (Table::open(Text::open(path, &name)?), Vec::new());
         while let Some(row) = table.next()? {
-            lines.push((row.line, row.cells.iter().map(|&cell| cell.to_owned()).collect::<Vec<_>>()));
+            lines.push((row.line, row.owned()));
         }
         // A title has one cell, and a table that joins anything has at least two.
         let header = lines.iter().position(|(_, cells)| cells.len() > 1);
@@ -137,30 +139,4 @@ impl Join {
 /// A path, then each of its endings that follows a separator.
 fn endings(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| Some(path.split_once(std::path::is_separator)?.1))
-}
-
-/// A column is numbers or booleans if all its cells are, but for those that say that they are missing.
-/// Codes such as `007`, and whole numbers too long to keep exactly, are text.
-fn typed(cells: &[&str]) -> Result<Vec<Option<Value>>, String> {
-    let is_missing = |cell: &str| {
-        ["na", "n/a", "nan", "null", "#n/a", "-"].iter().any(|word| cell.eq_ignore_ascii_case(word))
-    };
-    let all = |parse: &mut dyn FnMut(&str) -> Option<Value>| {
-        cells
-            .iter()
-            .map(|cell| if is_missing(cell) { Some(None) } else { parse(cell).map(Some) })
-            .collect::<Option<Vec<_>>>()
-    };
-    let mut numbers = Numbers::default();
-    let is_code = |cell: &str| {
-        cell.bytes().all(|byte| byte.is_ascii_digit())
-            && (cell.len() > 15 || (cell.len() > 1 && cell.starts_with('0')))
-    };
-    if let Some(values) = all(&mut |cell| {
-        numbers.parse(cell).filter(|number| number.is_finite() && !is_code(cell)).map(Value::Number)
-    }) {
-        return numbers.doubt().map_or(Ok(values), Err);
-    }
-    let flags = all(&mut |cell| cell.to_ascii_lowercase().parse().ok().map(Value::Bool));
-    Ok(flags.unwrap_or_else(|| cells.iter().map(|&cell| Some(cell.into())).collect()))
 }

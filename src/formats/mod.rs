@@ -10,19 +10,37 @@
 //! # Ok::<(), ridx::Error>(())
 //! ```
 
+mod cells;
+mod coco;
+mod columns;
+mod decode;
 mod export;
 mod files;
+mod foreground;
+mod geojson;
 mod inputs;
 mod join;
+mod json;
+mod locate;
+mod nest;
 mod npy;
+mod picture;
 mod raster;
+mod record;
 mod series_table;
+mod shapefile;
 mod sink;
+mod sktime;
+mod summary;
+mod svg;
 mod table;
 mod text;
+mod tps;
 mod trace;
+mod wkt;
+mod xy;
 
 pub use export::export;
-pub use inputs::Inputs;
-pub use sink::{PassedOver, Summary};
+pub use inputs::{Inputs, Objects};
+pub use summary::{PassedOver, Summary};
 pub use text::{spreadsheet_text, terminal_text};

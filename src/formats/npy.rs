@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use npyz::half::f16;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
+use super::record::Record;
 use super::sink::Sink;
 use crate::error::At;
 use crate::{Frame, Geometry, Outline, Position, Result};
@@ -42,12 +43,13 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
         let rows = array.rows(first, step.min(shapes - first), [shapes, channels, length]).at(&file.path)?;
         for (row, values) in (first..).zip(rows) {
             let geometry = match is_outline {
-                true => Geometry::Outline(Outline::new(values.as_chunks().0.to_vec(), Frame::Planar)),
+                true => Geometry::Outline(Outline::new(
+                    values.as_chunks().0.to_vec(),
+                    sink.inputs.coordinates.unwrap_or(Frame::Planar),
+                )),
                 false => Geometry::Series { values, channels: channels as usize },
             };
-            let mut shape = sink.shape(Some(&row), geometry);
-            shape.position = Some(Position::Row(row));
-            sink.push(shape)?;
+            sink.push(Record::at(Position::Row(row)), geometry)?;
         }
     }
     Ok(())

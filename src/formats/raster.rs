@@ -1,64 +1,131 @@
-//! Silhouettes: finds what stands out from an image's background, and traces the largest piece.
+//! Images: the objects on a plain background, or those of a label mask.
 
-use std::io::BufReader;
+use std::collections::{BTreeMap, HashSet};
 
-use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult};
-
+use super::picture::Picture;
+use super::record::{Key, Part, Record};
 use super::sink::Sink;
-use super::trace::{self, Plane};
-use crate::{Frame, Geometry, Outline, Result};
+use super::trace::{self, Object, Plane};
+use super::{Objects, foreground};
+use crate::Result;
+use crate::error::At;
 
-/// The most pixels in an image.
-const MOST_PIXELS: u64 = 250_000_000;
+/// A speck is below both of these shares: of the largest object, and of the image.
+const SPECK: [f64; 2] = [0.01, 0.0005];
 
 pub(super) fn read(sink: &mut Sink) -> Result<()> {
     let file = sink.file;
-    let image = decode(BufReader::new(file.open()?)).map_err(|error| file.error(error))?;
+    let picture =
+        Picture::decode(std::fs::read(&file.path).at(&file.path)?).map_err(|error| file.error(error))?;
+    if picture.has_more_pages {
+        sink.summary.pass_over(&file.name, "the pages after the first");
+    }
+    read_picture(&picture, sink)
+}
+
+pub(super) fn read_picture(picture: &Picture, sink: &mut Sink) -> Result<()> {
+    let (file, choice) = (sink.file, sink.inputs.objects);
+    if choice == Objects::Labels && (picture.is_lossy || picture.has_fractions) {
+        return Err(
+            file.error("this cannot be a label mask: it is a JPEG, or its values are not whole numbers")
+        );
+    }
+    let may_be_mask = choice != Objects::Silhouette
+        && !picture.is_lossy
+        && !picture.has_fractions
+        && has_many_tones(picture);
+    let mask = (choice == Objects::Labels || may_be_mask).then(|| labels(picture));
+    if let Some(mask) = mask.filter(|mask| choice == Objects::Labels || is_label_mask(mask)) {
+        sink.read_as("label mask");
+        let mut labelled = BTreeMap::<u32, Vec<Part>>::new();
+        for object in trace::objects(&mask, |value| value, |_, _| 0.5).map_err(|cause| file.error(cause))? {
+            labelled.entry(object.class).or_default().push(object.into_part(0.0));
+        }
+        return labelled
+            .into_iter()
+            .try_for_each(|(value, parts)| sink.push_seen(Record::default().named(Some(value)), parts));
+    }
+
     sink.read_as("image");
-    let (plane, level) = foreground(image);
-    match trace::objects(&plane, level).into_iter().max_by(|a, b| a.area.total_cmp(&b.area)) {
-        Some(object) => {
-            sink.push(sink.shape(None, Geometry::Outline(Outline::new(object.points, Frame::Image))))
-        }
-        None => {
-            sink.summary.pass_over(&file.name, "a blank image");
-            Ok(())
-        }
-    }
-}
-
-fn decode(file: BufReader<std::fs::File>) -> ImageResult<DynamicImage> {
-    let mut decoder = ImageReader::new(file).with_guessed_format()?.into_decoder()?;
-    let (width, height) = decoder.dimensions();
-    if !(1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
-        let cause = format!("the image is {width} by {height}, and ridx reads 1 to {MOST_PIXELS} pixels");
-        return Err(std::io::Error::other(cause).into());
-    }
-    let orientation = decoder.orientation()?;
-    let mut image = DynamicImage::from_decoder(decoder)?;
-    image.apply_orientation(orientation);
-    Ok(image)
-}
-
-/// How far each pixel is from the background, and the level that parts the two. The background is what
-/// most of the border is, so either polarity works, and an object may touch the border.
-fn foreground(image: DynamicImage) -> (Plane, f32) {
-    let (width, height) = (image.width() as usize, image.height() as usize);
-    let border = (0..width)
-        .flat_map(|x| [x, (height - 1) * width + x])
-        .chain((0..height).flat_map(|y| [y * width, y * width + width - 1]));
-    let mut values = match image {
-        image if image.color().has_alpha() => {
-            let pixels = image.into_luma_alpha8().into_raw();
-            let is_mask = pixels.chunks(2).any(|pixel| pixel[1] < 128);
-            pixels.chunks(2).map(|pixel| pixel[usize::from(is_mask)]).collect()
-        }
-        image => image.into_luma8().into_raw(),
+    let (plane, level) = foreground::contrast(&picture.image);
+    let crossing =
+        |inner: u8, outer: u8| f64::from((f32::from(inner) - level) / (f32::from(inner) - f32::from(outer)));
+    let floor = level as u8;
+    let mut objects = trace::objects(&plane, |value| u32::from(value > floor), crossing)
+        .map_err(|cause| file.error(cause))?;
+    let (pixels, largest) =
+        (plane.values.len() as f64, objects.iter().map(|object| object.area).fold(0.0, f64::max));
+    let speck = (SPECK[0] * largest).min(SPECK[1] * pixels).max(9.0).min(largest);
+    // A scanner leaves thin dark lines along the edge.
+    let is_mark = |object: &Object| {
+        object.touches_border
+            && object.area < largest
+            && object.area / (object.points.len() as f64) < pixels.sqrt() / 250.0
     };
-    let mut edge: Vec<u8> = border.map(|index| values[index]).collect();
-    let middle = edge.len() / 2;
-    let background = *edge.select_nth_unstable(middle).1;
-    values.iter_mut().for_each(|value| *value = value.abs_diff(background));
-    let level = f32::from(values.iter().copied().max().unwrap_or(0).max(1)) / 2.0;
-    (Plane { width, height, values }, level)
+    objects.retain(|object| object.area >= speck && !is_mark(object));
+    match objects.is_empty() {
+        true => sink.stray("a blank image"),
+        false => sink.push_seen(
+            Record { key: Key::File, ..Record::default() },
+            objects.into_iter().map(|object| object.into_part(speck)).collect(),
+        ),
+    }
+}
+
+/// A quick no for the commonest images: black and white, or on a background that is not black.
+fn has_many_tones(picture: &Picture) -> bool {
+    let (bytes, channels) = (picture.image.as_bytes(), usize::from(picture.image.color().bytes_per_pixel()));
+    let most = bytes.iter().copied().max().unwrap_or(0);
+    picture.numbers.is_some()
+        || (channels > 1 && bytes.contains(&0))
+        || bytes.iter().fold(false, |any, &byte| any | (byte != 0 && byte != most))
+}
+
+/// A grey's number is its value, and a colour's is `0xRRGGBB`. What is transparent is 0.
+fn labels(picture: &Picture) -> Plane<u32> {
+    let number = |&[r, g, b, alpha]: &[u8; 4]| match alpha {
+        0 => 0,
+        _ if r == g && g == b => r.into(),
+        _ => u32::from_be_bytes([0, r, g, b]),
+    };
+    let values = picture
+        .numbers
+        .clone()
+        .unwrap_or_else(|| picture.image.to_rgba8().as_chunks().0.iter().map(number).collect());
+    Plane { width: picture.image.width() as usize, values }
+}
+
+/// Whether there are several values besides 0, each in flat patches. Smoothed edges have many values that fill
+/// no patch, and a photograph has few flat ones. The background must be 0, unless the objects leave none.
+fn is_label_mask(Plane { width, values }: &Plane<u32>) -> bool {
+    let rows: Vec<&[u32]> = values.chunks(*width).collect();
+    let (mut all, mut solid, mut filled, mut flat) = (HashSet::new(), HashSet::new(), 0, 0);
+    for three in rows.windows(3) {
+        let mut x = 0;
+        for run in three[1].chunk_by(|a, b| a == b) {
+            let (value, columns) = (run[0], x..x + run.len());
+            x = columns.end;
+            if value != 0 && all.len() < 1 << 22 {
+                let (above, below) = (three[0][columns.clone()].windows(3), three[2][columns].windows(3));
+                let inner = above
+                    .zip(below)
+                    .filter(|(above, below)| above.iter().chain(*below).all(|&other| other == value))
+                    .count();
+                (filled, flat) = (filled + run.len(), flat + inner);
+                all.insert(value);
+                solid.extend((inner > 0).then_some(value));
+            }
+        }
+    }
+    let border: Vec<u32> = [rows[0], rows[rows.len() - 1]]
+        .concat()
+        .into_iter()
+        .chain(rows.iter().flat_map(|row| [row[0], row[width - 1]]))
+        .collect();
+    let mut counts = BTreeMap::<u32, usize>::new();
+    border.iter().filter(|&&value| value != 0).for_each(|&value| *counts.entry(value).or_default() += 1);
+    let has_other_background = counts.iter().any(|(&value, &count)| 2 * count > border.len() && value >= 64);
+    // A silhouette that has been retouched may have two whites.
+    let is_white = all.iter().all(|value| (240..=255).contains(value));
+    !is_white && solid.len() >= 2 && 2 * solid.len() > all.len() && 5 * flat > filled && !has_other_background
 }

@@ -1,47 +1,156 @@
-//! Series as the UCR archive keeps them: a row each, with its label first.
+//! Series in a table: a row each, with or without a header and a label; or one series in one column.
 
+use super::cells::{Numbers, number};
+use super::columns::Preview;
+use super::decode::Text;
+use super::record::Record;
 use super::sink::Sink;
-use super::table::{Numbers, Table, TableRow};
-use crate::{Geometry, Position, Result};
+use crate::{Frame, Geometry, LENGTHS, Outline, Result};
 
-pub(super) fn read(sink: &mut Sink) -> Result<()> {
-    let file = sink.file;
-    let (mut table, mut numbers, mut count) = (Table::open(&file.path, &file.name)?, Numbers::default(), 0);
-    while let Some(row) = table.next()? {
-        if row.cells.is_empty() || (count == 0 && is_heading(&row)) {
-            continue;
-        }
-        let value = |(column, cell): (usize, &&str)| {
-            let number = numbers.parse(cell).filter(|number| number.is_finite());
-            number.ok_or_else(|| {
-                row.error(format!(
-                    "column {} holds {cell:?}; every value must be a finite number",
-                    column + 1
-                ))
-            })
-        };
-        let values = row.cells.iter().enumerate().skip(1).map(value).collect::<Result<_>>()?;
-        let mut shape = sink.shape(Some(&count), Geometry::Series { values, channels: 1 });
-        shape.position = Some(Position::Line(row.line));
-        shape.label = label(row.cells[0]).or(shape.label);
-        sink.push(shape)?;
-        count += 1;
+const LABELS: [&str; 8] = ["label", "class", "target", "species", "category", "group", "type", "class_val"];
+const IDS: [&str; 4] = ["id", "name", "specimen", "index"];
+
+pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()> {
+    let (file, mut numbers) = (sink.file, Numbers::default());
+    let (id, label) = (preview.find(&IDS), label_column(preview, sink)?);
+    let is_text = |column| {
+        preview
+            .column(column)
+            .filter(|cell| !is_gap(cell))
+            .take(50)
+            .fold(None, |all, cell| Some(all != Some(false) && number(cell).is_none()))
+    };
+    let is_row_name = |column| {
+        column == 0 && preview.header.first().is_some_and(|name| name.is_empty() || name == "Unnamed: 0")
+    };
+    let is_value = |&column: &usize| {
+        ![id, label].contains(&Some(column)) && is_text(column) != Some(true) && !is_row_name(column)
+    };
+    let (columns, others): (Vec<usize>, Vec<usize>) = (0..preview.width()).partition(is_value);
+    let headings: Vec<String> =
+        columns.iter().map(|&column| preview.name(column).to_ascii_lowercase()).collect();
+
+    if preview.width() == 1 && preview.rows.len() >= *LENGTHS.start() {
+        let mut values = Vec::new();
+        preview.each_row(text, |row| {
+            let only = if row.cells.len() == 1 {
+                numbers.require(row.cells[0], 0)
+            } else {
+                Err("the rows above have one cell".to_owned())
+            };
+            only.map(|value| values.push(value)).map_err(|cause| row.error(cause))
+        })?;
+        sink.push(Record::default(), Geometry::Series { values, channels: 1 })?;
+        sink.read_as("one series");
+    } else if columns.len() < *LENGTHS.start() {
+        return sink.stray("a table with no outlines or series; for outlines, head two columns x and y");
+    } else {
+        // As `export` heads them: c0t0, c0t1 and so on.
+        let channels =
+            headings.iter().filter(|name| name.starts_with('c') && name.ends_with("t0")).count().max(1);
+        let points = wide_points(&headings);
+        preview.each_row(text, |row| {
+            let cells =
+                row.cells.iter().enumerate().filter(|(column, _)| others.binary_search(column).is_err());
+            let values: Result<Vec<f64>, _> =
+                cells.map(|(column, cell)| numbers.require(cell, column)).collect();
+            let values = values.map_err(|cause| row.error(cause))?;
+            let named = others.iter().filter(|&&column| {
+                !preview.header.is_empty() && !is_row_name(column) && !row.cell(column).is_empty()
+            });
+            let fields = named.map(|&column| (preview.name(column), row.cell(column).into()));
+            let mut record =
+                Record::at(row.position()).named(id.map(|id| row.cell(id))).with_fields(fields.collect());
+            record.label = label.map(|label| class(row.cell(label))).filter(|label| !label.is_empty());
+            match &points {
+                Some(points) => {
+                    let ring = points.iter().filter_map(|&[x, y]| Some([*values.get(x)?, *values.get(y)?]));
+                    sink.push(record, Geometry::Outline(Outline::new(ring.collect(), Frame::Planar)))
+                }
+                None => sink.push(record, Geometry::Series { values, channels }),
+            }
+        })?;
+        sink.read_as(match (points, label) {
+            (Some(_), _) => "outlines, a row each",
+            (_, Some(_)) => "series with labels",
+            (_, None) => "series without labels",
+        });
     }
-    sink.read_as("table of series");
     numbers.doubt().map_or(Ok(()), |doubt| Err(file.error(doubt)))
 }
 
-/// A title, or the names of the columns, which may be their numbers.
-fn is_heading(row: &TableRow) -> bool {
-    let numbers: Vec<f64> = row.cells[1..].iter().filter_map(|cell| Numbers::default().parse(cell)).collect();
-    let counts_up = numbers.first().is_some_and(|&first| first <= 1.0)
-        && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    2 * numbers.len() < row.cells.len() || (counts_up && Numbers::default().parse(row.cells[0]).is_none())
+fn is_gap(cell: &str) -> bool {
+    cell.is_empty() || cell == "?" || cell.eq_ignore_ascii_case("na")
+}
+
+/// The places of x and y for each point, under headings such as x1, y1, x2, y2.
+fn wide_points(headings: &[String]) -> Option<Vec<[usize; 2]>> {
+    let axis = |letter: char| {
+        let is_axis = move |name: &str| {
+            name.strip_prefix(letter)
+                .is_some_and(|rest| rest.trim_start_matches(['_', '.']).parse::<u32>().is_ok())
+        };
+        (0..headings.len()).filter(|&index| is_axis(&headings[index])).collect::<Vec<_>>()
+    };
+    let (xs, ys) = (axis('x'), axis('y'));
+    (xs.len() == ys.len() && 2 * xs.len() == headings.len())
+        .then(|| xs.into_iter().zip(ys).map(|(x, y)| [x, y]).collect())
+}
+
+/// The column that the user chose, that is headed as a label, or that stands at either end and holds text or
+/// whole numbers beside fractions.
+fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
+    let (chosen, last) = (sink.inputs.label.as_deref(), preview.width() - 1);
+    let numbered = chosen.and_then(|name| name.parse::<usize>().ok()?.checked_sub(1));
+    let headed = numbered.or(preview.find(chosen.as_slice())).or(preview.find(&LABELS));
+    if chosen == Some("none") || last == 0 {
+        return Ok(None);
+    } else if headed.is_some() {
+        return Ok(headed);
+    }
+    let is_free = |column: usize| {
+        preview.find(&IDS) != Some(column) && preview.header.get(column).is_none_or(|name| !name.is_empty())
+    };
+    let is_text = |column: &usize| {
+        preview.column(*column).any(|cell| !is_gap(cell))
+            && preview.column(*column).all(|cell| number(cell).is_none())
+    };
+    let is_whole = |column: usize| {
+        preview.column(column).all(|cell| number(cell).is_some_and(|number| number.fract() == 0.0))
+    };
+    let varies = |column: usize| preview.column(column).any(|cell| cell != preview.rows[0][0]);
+    let is_plain =
+        |column: usize| is_whole(column) && preview.column(column).all(|cell| !cell.contains(['.', ',']));
+
+    let name = sink.file.path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let is_ucr = ["_train", "_test"].iter().any(|part| name.contains(part)) && preview.header.is_empty();
+    let all_whole = (1..last.min(64)).all(is_whole);
+    Ok(match [0, last].into_iter().filter(|&column| is_free(column)).find(is_text) {
+        Some(column) => Some(column),
+        None if !is_free(0) => None,
+        None if is_whole(0) && (is_ucr || (all_whole && name.ends_with(".tsv"))) => Some(0),
+        None if all_whole && is_whole(0) && preview.header.is_empty() => {
+            return Err(sink
+                .file
+                .error("the first column could be labels or values; give --label 1 or --label none"));
+        }
+        None if all_whole => None,
+        None if is_plain(0) || (is_whole(0) && varies(0)) => Some(0),
+        None => Some(last).filter(|&last| is_plain(last)),
+    })
+}
+
+/// Whether a row numbers its columns, as pandas and spreadsheets do.
+pub(super) fn is_numbered_header(cells: &[String]) -> bool {
+    let numbers: Vec<u32> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
+    numbers.len() >= *LENGTHS.start()
+        && numbers.len() + 2 >= cells.len()
+        && numbers[0] <= 1
+        && numbers.windows(2).all(|pair| pair[1].checked_sub(1) == Some(pair[0]))
 }
 
 /// Old files write the class 1 as `1.0000000e+00`.
-fn label(cell: &str) -> Option<String> {
-    let whole =
-        Numbers::default().parse(cell).filter(|number| number.fract() == 0.0 && cell.contains(['.', ',']));
-    whole.map(|number| number.to_string()).or_else(|| (!cell.is_empty()).then(|| cell.to_owned()))
+pub(super) fn class(cell: &str) -> String {
+    let whole = number(cell).filter(|number| number.fract() == 0.0 && cell.contains(['.', ',']));
+    whole.map_or_else(|| cell.to_owned(), |number| (number + 0.0).to_string())
 }

@@ -1,67 +1,16 @@
-//! Where a reader puts what it finds, and the account of a whole run.
-
-use std::collections::BTreeMap;
-use std::fmt::Display;
+//! Where a reader puts what it finds in one file.
 
 use super::files::InputFile;
-use crate::{Geometry, Result, Shape};
+use super::record::{Key, MOST_POINTS, Part, Record};
+use super::{Inputs, Objects, Summary};
+use crate::{Frame, Geometry, Result, Shape};
 
-/// What a run read, and what it did not.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The shapes that were handed on.
-    pub shapes: usize,
-    /// How many files were read as each format.
-    pub files: BTreeMap<&'static str, usize>,
-    /// What was passed over, by the reason.
-    pub passed_over: BTreeMap<String, PassedOver>,
-    /// The rows of the metadata table that matched no shape.
-    pub unmatched: PassedOver,
-}
-
-/// A count, with the first few names.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PassedOver {
-    /// How many in all.
-    pub count: usize,
-    /// Up to ten of them.
-    pub names: Vec<String>,
-}
-
-impl PassedOver {
-    const NAMES: usize = 10;
-
-    pub(super) fn add(&mut self, name: impl Display) {
-        self.merge(Self { count: 1, names: vec![name.to_string()] });
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.count += other.count;
-        self.names.extend(other.names.into_iter().take(Self::NAMES - self.names.len()));
-    }
-}
-
-impl Summary {
-    pub(super) fn pass_over(&mut self, name: impl Display, why: &str) {
-        self.passed_over.entry(why.to_owned()).or_default().add(name);
-    }
-
-    pub(super) fn merge(&mut self, other: Self) {
-        self.shapes += other.shapes;
-        other.files.into_iter().for_each(|(format, count)| *self.files.entry(format).or_default() += count);
-        other
-            .passed_over
-            .into_iter()
-            .for_each(|(why, more)| self.passed_over.entry(why).or_default().merge(more));
-    }
-}
-
-/// Takes the shapes of one file, and hands them on in batches with the bytes of the file that are read.
+/// Takes records, and hands them on as shapes, in batches.
 pub(super) struct Sink<'a> {
     pub file: &'a InputFile,
+    pub inputs: &'a Inputs,
     pub summary: Summary,
+    records: usize,
     batch: Vec<Shape>,
     /// The numbers in the batch.
     size: usize,
@@ -72,25 +21,132 @@ impl<'a> Sink<'a> {
     /// A batch is handed on once it has this many numbers, so that it stays in the processor's cache.
     const BATCH: usize = 1 << 18;
 
-    pub fn new(file: &'a InputFile, hand_on: &'a mut dyn FnMut(Vec<Shape>) -> Result<()>) -> Self {
-        Self { file, summary: Summary::default(), batch: Vec::new(), size: 0, hand_on }
+    pub fn new(
+        file: &'a InputFile,
+        inputs: &'a Inputs,
+        hand_on: &'a mut dyn FnMut(Vec<Shape>) -> Result<()>,
+    ) -> Self {
+        Self { file, inputs, summary: Summary::default(), records: 0, batch: Vec::new(), size: 0, hand_on }
     }
 
     /// Records what the file turned out to be.
     pub fn read_as(&mut self, format: &'static str) {
-        self.summary.files.insert(format, 1);
+        self.summary.files = [(format, 1)].into();
     }
 
-    /// A shape from this file. `key` names it in a format that holds many.
-    pub fn shape(&self, key: Option<&dyn Display>, geometry: Geometry) -> Shape {
+    /// Passes over the whole file.
+    pub fn stray(&mut self, why: &str) -> Result<()> {
+        self.summary.pass_over(&self.file.name, why);
+        Ok(())
+    }
+
+    /// Passes over a record.
+    pub fn pass_over(&mut self, record: &Record, why: &str) {
+        let id = self.next_id(record);
+        self.summary.pass_over(id, why);
+    }
+
+    /// A record that is one series or one outline.
+    pub fn push(&mut self, record: Record, geometry: Geometry) -> Result<()> {
+        match geometry {
+            Geometry::Outline(outline) => {
+                self.push_parts(record, vec![Part::new(outline.points, 0)], outline.frame)
+            }
+            Geometry::Series { ref values, .. } => {
+                let (id, unusable) =
+                    (self.next_id(&record), values.iter().position(|value| !value.is_finite()));
+                let cause = unusable.map(|index| {
+                    format!("value {index} is {}; every value must be a finite number", values[index])
+                });
+                let shape = self.shape(id, record, geometry);
+                cause.map_or(Ok(()), |cause| Err(shape.error(cause)))?;
+                self.keep(shape)
+            }
+        }
+    }
+
+    /// A record of any number of rings. `frame` gives way to the user's.
+    pub fn push_parts(&mut self, record: Record, parts: Vec<Part>, frame: Frame) -> Result<()> {
+        self.push_in(record, parts, self.inputs.coordinates.unwrap_or(frame))
+    }
+
+    /// The same from a picture, where y can only be downward.
+    pub fn push_seen(&mut self, record: Record, parts: Vec<Part>) -> Result<()> {
+        self.push_in(record, parts, Frame::Image)
+    }
+
+    /// Takes the largest part, or all.
+    fn push_in(&mut self, mut record: Record, parts: Vec<Part>, frame: Frame) -> Result<()> {
+        let (id, had_rings) = (self.next_id(&record), !parts.is_empty());
+        let mut measured = Vec::with_capacity(parts.len());
+        for mut part in parts {
+            let outline = &mut part.outline;
+            outline.frame = frame;
+            let too_many = || {
+                format!("an outline has {} points, and ridx reads up to {MOST_POINTS}", outline.points.len())
+            };
+            let checked = if outline.points.len() > MOST_POINTS {
+                Err(too_many())
+            } else {
+                outline.frame.check(&outline.points)
+            };
+            checked.map_err(|cause| {
+                record.position.map_or(self.file.error(&cause), |at| self.file.error_at(at, &cause))
+            })?;
+            measured.push(part);
+        }
+        let count = measured.len();
+        measured.retain(|part| part.outline.area().is_some());
+        if measured.len() < count || !had_rings {
+            self.summary.pass_over(&id, if had_rings { "a ring with no area" } else { "no closed outline" });
+        }
+
+        let (count, takes_all) = (measured.len(), self.inputs.objects == Objects::All);
+        record.metadata.insert("parts".to_owned(), (count as f64).into());
+        if count > 1 && !takes_all {
+            let areas = measured.iter().map(|part| part.outline.area().unwrap_or(0.0)).zip(0..count);
+            let largest = areas.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, index)| index);
+            measured = vec![measured.swap_remove(largest)];
+            *if matches!(record.key, Key::File) {
+                &mut self.summary.objects
+            } else {
+                &mut self.summary.parts
+            } += count - 1;
+        }
+        let records = std::iter::repeat_n(record, measured.len());
+        for (number, (part, mut record)) in (0_u32..).zip(measured.into_iter().zip(records)) {
+            let is_numbered = takes_all && (count > 1 || matches!(record.key, Key::File));
+            record.metadata.extend(is_numbered.then(|| ("part".to_owned(), number.into())));
+            record
+                .metadata
+                .extend(part.touches_border.map(|touches| ("touches_border".to_owned(), touches.into())));
+            record.metadata.insert("holes".to_owned(), (part.holes as f64).into());
+            self.summary.holes += part.holes;
+            let id = if is_numbered { format!("{id}#{number}") } else { id.clone() };
+            self.keep(self.shape(id, record, Geometry::Outline(part.outline)))?;
+        }
+        Ok(())
+    }
+
+    fn next_id(&mut self, record: &Record) -> String {
         let name = &self.file.name;
-        let mut shape =
-            Shape::new(key.map_or_else(|| name.to_string(), |key| format!("{name}#{key}")), geometry);
-        (shape.source, shape.label) = (Some(name.clone()), self.file.label.clone());
+        self.records += 1;
+        match &record.key {
+            Key::File => name.to_string(),
+            Key::Own(key) if !self.inputs.numbers_records() => format!("{name}#{key}"),
+            _ => format!("{name}#{}", self.records - 1),
+        }
+    }
+
+    fn shape(&self, id: String, record: Record, geometry: Geometry) -> Shape {
+        let mut shape = Shape::new(id, geometry);
+        (shape.source, shape.position, shape.metadata) =
+            (Some(self.file.name.clone()), record.position, record.metadata);
+        shape.label = record.label.or_else(|| self.file.label.clone());
         shape
     }
 
-    pub fn push(&mut self, shape: Shape) -> Result<()> {
+    fn keep(&mut self, shape: Shape) -> Result<()> {
         self.size += match &shape.geometry {
             Geometry::Series { values, .. } => values.len(),
             Geometry::Outline(outline) => 2 * outline.points.len(),
@@ -103,6 +159,9 @@ impl<'a> Sink<'a> {
 
     pub fn finish(mut self) -> Result<Summary> {
         self.flush()?;
+        if self.summary.shapes == 0 && self.summary.passed_over.is_empty() {
+            self.stray("no shape in it")?;
+        }
         Ok(self.summary)
     }
 

@@ -1,70 +1,112 @@
-//! Delimited text as rows of cells, and numbers as people write them.
+//! Delimited text as rows of cells.
 
-use std::fs::File;
-use std::io::{Cursor, Read};
-use std::path::Path;
+use std::io::{Read, Take};
 
 use csv::{ByteRecord, ReaderBuilder};
-use encoding_rs_io::DecodeReaderBytes;
 
-use crate::error::At;
-use crate::{Error, Result};
+use super::cells::number;
+use super::decode::{LONGEST_TEXT, NOT_UTF8, Text};
+use super::wkt;
+use crate::{Error, Position, Result};
 
-/// The bytes from which the separator is told.
-const SAMPLE: u64 = 1 << 16;
+/// The most cells in a row.
+const MOST_CELLS: usize = 1 << 20;
+
+/// Stands for a separator where each line is one cell.
+const NONE: u8 = 0x1f;
 
 pub(super) struct Table {
     name: String,
-    reader: csv::Reader<Box<dyn Read>>,
+    pub separator: u8,
+    reader: csv::Reader<Take<Box<dyn Read>>>,
     record: ByteRecord,
-    spaced: bool,
 }
 
-/// A row that is not empty. Its cells are trimmed, and the empty ones at its end are gone.
+/// A row that is neither empty nor a comment. Its cells are trimmed, and the empty ones at its end are gone.
 pub(super) struct TableRow<'a> {
     name: &'a str,
     pub line: u64,
     pub cells: Vec<&'a str>,
 }
 
-impl TableRow<'_> {
+impl<'a> TableRow<'a> {
+    pub fn position(&self) -> Position {
+        Position::Line(self.line)
+    }
+
     pub fn error(&self, cause: impl ToString) -> Error {
-        Error::input(format!("{}, line {}", self.name, self.line), cause)
+        Error::input(format!("{}, {}", self.name, self.position()), cause)
+    }
+
+    /// Empty past the end of the row.
+    pub fn cell(&self, column: usize) -> &'a str {
+        self.cells.get(column).copied().unwrap_or_default()
+    }
+
+    pub fn owned(&self) -> Vec<String> {
+        self.cells.iter().map(|&cell| cell.to_owned()).collect()
     }
 }
 
 impl Table {
-    pub fn open(path: &Path, name: &str) -> Result<Self> {
-        let (mut text, mut sample) = (DecodeReaderBytes::new(File::open(path).at(path)?), Vec::new());
-        text.by_ref().take(SAMPLE).read_to_end(&mut sample).at(path)?;
-        let separator =
-            csv_nose::Sniffer::new().sniff_bytes(&sample).map_or(b',', |found| found.dialect.delimiter);
-        let text: Box<dyn Read> = Box::new(Cursor::new(sample).chain(text));
-        let reader =
-            ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text);
-        Ok(Self { name: name.to_owned(), reader, record: ByteRecord::new(), spaced: separator == b' ' })
+    pub fn open(text: Text) -> Self {
+        Self::new(text.name, separator(&text.sample), Box::new(text.reader))
+    }
+
+    /// The rows of a text's sample, each with its line.
+    pub fn preview(text: &Text) -> Vec<(u64, Vec<String>)> {
+        Self::rows(&text.sample, separator(&text.sample), usize::MAX)
+    }
+
+    fn new(name: String, separator: u8, text: Box<dyn Read>) -> Self {
+        let reader = ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.take(0));
+        Self { name, separator, reader, record: ByteRecord::new() }
+    }
+
+    fn rows(sample: &str, separator: u8, most: usize) -> Vec<(u64, Vec<String>)> {
+        let mut table =
+            Self::new(String::new(), separator, Box::new(std::io::Cursor::new(format!("{sample}\n"))));
+        std::iter::from_fn(|| table.next().ok()?.map(|row| (row.line, row.owned()))).take(most).collect()
     }
 
     pub fn next(&mut self) -> Result<Option<TableRow<'_>>> {
-        loop {
-            if !self
-                .reader
-                .read_byte_record(&mut self.record)
-                .map_err(|error| Error::input(&self.name, error))?
-            {
+        let line = loop {
+            let start = self.reader.position().line();
+            let error = |cause: String| Error::input(format!("{}, line {start}", self.name), cause);
+            self.reader.get_mut().set_limit(LONGEST_TEXT as u64);
+            if !self.reader.read_byte_record(&mut self.record).map_err(|cause| error(cause.to_string()))? {
                 return Ok(None);
             }
-            if !self.record.as_slice().trim_ascii().is_empty() {
-                break;
+            if self.reader.get_ref().limit() == 0 || self.record.len() > MOST_CELLS {
+                return Err(error(format!(
+                    "the row has more than {LONGEST_TEXT} bytes or {MOST_CELLS} cells"
+                )));
             }
-        }
-        let line = self.record.position().map_or(0, csv::Position::line);
+            // The reader passes over empty lines unsaid, so the row's line is counted back from its end.
+            let bytes = self.record.as_slice();
+            let breaks =
+                if bytes.contains(&b'\n') { bytes.iter().filter(|&&byte| byte == b'\n').count() } else { 0 };
+            let Some(line) =
+                (self.reader.position().line() - 1).checked_sub(breaks as u64).filter(|&line| line >= start)
+            else {
+                return Err(error("a quotation mark is never closed".to_owned()));
+            };
+
+            match bytes.trim_ascii() {
+                [] => {}
+                [b'#', ..]
+                    if self.record.len() == 1 || bytes.starts_with(b"# ") || self.separator == b' ' => {}
+                _ => break line,
+            }
+        };
         let mut row = TableRow { name: &self.name, line, cells: Vec::with_capacity(self.record.len()) };
         for cell in &self.record {
-            let cell = str::from_utf8(cell)
-                .map_err(|_| row.error("the text is not UTF-8; save the file as UTF-8"))?
-                .trim();
-            if !(self.spaced && cell.is_empty()) {
+            let cell = str::from_utf8(cell).map_err(|_| row.error(NOT_UTF8))?.trim();
+            if !(self.separator == b' ' && cell.is_empty()) {
                 row.cells.push(cell);
             }
         }
@@ -73,38 +115,29 @@ impl Table {
     }
 }
 
-/// Reads the numbers of one file or column, whose decimal mark may be a point or a comma, but not both.
-#[derive(Default)]
-pub(super) struct Numbers {
-    points: bool,
-    commas: bool,
-    /// Whether a comma has stood where no thousands separator could.
-    surely_decimal: bool,
-    example: String,
-}
-
-impl Numbers {
-    pub fn parse(&mut self, cell: &str) -> Option<f64> {
-        if let Ok(number) = cell.parse() {
-            self.points = self.points || cell.contains('.');
-            return Some(number);
-        }
-        let number = cell.replacen(',', ".", 1).replacen('\u{2212}', "-", 1).parse().ok()?;
-        if let Some((whole, fraction)) = cell.trim_start_matches(['-', '+', '\u{2212}']).split_once(',') {
-            self.surely_decimal |=
-                fraction.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
-            if !std::mem::replace(&mut self.commas, true) {
-                self.example = cell.to_owned();
-            }
-        }
-        Some(number)
+/// The first that parts most rows. Commas are last but for spaces, since they mark decimals too, and they give
+/// way where spaces part the numbers that they stand in.
+fn separator(sample: &str) -> u8 {
+    let is_bare_wkt = |line: &str| wkt::recognises(line.trim()) && line.trim_end().ends_with(')');
+    if sample.lines().filter(|line| line.contains('(')).take(1).any(is_bare_wkt) {
+        return NONE;
     }
-
-    /// Why the numbers that were read cannot be trusted, if they cannot.
-    pub fn doubt(&self) -> Option<String> {
-        let example = &self.example;
-        (self.commas && (self.points || !self.surely_decimal)).then(|| {
-            format!("the comma in {example:?} could mark decimals or thousands; write decimal points, and no thousands separators")
-        })
-    }
+    let runs_on = |cell: &String| {
+        cell.contains(' ')
+            && cell.split_whitespace().all(|word| {
+                word.bytes().all(|byte| byte.is_ascii_digit())
+                    || word.starts_with('-') && number(word).is_some()
+            })
+    };
+    let parts = |&separator: &u8| {
+        let rows = Table::rows(sample, separator, 60);
+        let is_parted =
+            |cells: &[String]| cells.len() > 1 && !(separator == b',' && cells.iter().any(runs_on));
+        2 * rows.iter().filter(|(_, cells)| is_parted(cells)).count()
+            > rows.len() - usize::from(rows.len() == 2)
+    };
+    [b'\t', b';', b'|', b',', b' ']
+        .iter()
+        .find(|separator| parts(separator))
+        .map_or(b'\t', |&separator| separator)
 }

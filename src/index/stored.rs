@@ -3,7 +3,7 @@
 use super::Snapshot;
 use crate::Result;
 use crate::segment::{Reader, Record};
-use crate::shape::Metadata;
+use crate::shape::{Metadata, Outline};
 use crate::storage::Row;
 
 /// Shapes asked of the disk at a time.
@@ -23,8 +23,9 @@ pub struct StoredShape {
     pub metadata: Metadata,
     /// Its signature, channel after channel.
     pub series: Vec<f32>,
-    /// If it came as an outline: a point for each point of the signature, in the source's coordinates.
-    pub outline: Option<Vec<[f64; 2]>>,
+    /// If it came as an outline, in the source's coordinates: its vertices, or 512 evenly spaced points if
+    /// it had more.
+    pub outline: Option<Outline>,
 }
 
 impl Snapshot {
@@ -58,7 +59,7 @@ impl Snapshot {
             label: record.label.map(str::to_owned),
             source: record.source.map(str::to_owned),
             series: reader.series(row)?.to_vec(),
-            outline: outline.map(|outline| outline.points()),
+            outline: outline.map(|outline| outline.decode()),
         })
     }
 

@@ -187,19 +187,7 @@ impl Writer {
         if self.ids.contains(&hash) || !prepared.holder.is_none_or(replaceable) {
             return Err(Error::RepeatedId { path: self.transaction.home().to_owned(), id: shape.id.clone() });
         }
-        let mut fields: Vec<(&str, Field)> =
-            shape.metadata.iter().map(|(name, value)| (&**name, value.into())).collect();
-        if let Some(contour) = &prepared.contour {
-            let measures = [
-                ("area", contour.area),
-                ("perimeter", contour.perimeter),
-                ("x", contour.centre[0]),
-                ("y", contour.centre[1]),
-            ];
-            let source = shape.source.as_deref().map(|source| ("source", Field::Text(source)));
-            let own = measures.map(|(name, value)| (name, Field::Number(value))).into_iter().chain(source);
-            fields.extend(own.filter(|(name, _)| !shape.metadata.contains_key(*name)));
-        }
+        let fields = fields_of(shape, prepared.contour.as_ref());
         if self.fields.len() + fields.iter().filter(|(name, _)| !self.fields.contains_key(*name)).count()
             > MAX_FIELDS
         {
@@ -290,6 +278,30 @@ impl Writer {
         let progress = |done| (self.progress)(Progress { stage: "indexing", done });
         segment::build(draft, &self.manifest.settings, &mut self.transaction, &progress)
     }
+}
+
+/// A shape's metadata, and what is measured of an outline. A given field that has one of the measures' names
+/// is kept under another, so that a filter on a measure means the same for every shape.
+fn fields_of<'a>(shape: &'a Shape, contour: Option<&Contour>) -> Vec<(&'a str, Field<'a>)> {
+    let mut fields: Vec<(&str, Field)> =
+        shape.metadata.iter().map(|(name, value)| (&**name, value.into())).collect();
+    let Some(contour) = contour else { return fields };
+    let [x, y] = contour.chart.locate(contour.centre).map(Field::Number);
+    let source = shape.source.as_deref().map(|source| ("source", "given_source", Field::Text(source)));
+    let measures = [
+        ("area", "given_area", Field::Number(contour.area)),
+        ("perimeter", "given_perimeter", Field::Number(contour.perimeter)),
+        ("x", "given_x", x),
+        ("y", "given_y", y),
+    ];
+    for (name, other_name, value) in measures.into_iter().chain(source) {
+        if shape.metadata.contains_key(name) {
+            fields.retain(|field| field.0 != other_name);
+            fields.iter_mut().filter(|field| field.0 == name).for_each(|field| field.0 = other_name);
+        }
+        fields.push((name, value));
+    }
+    fields
 }
 
 fn prepare(

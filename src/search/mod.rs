@@ -19,6 +19,7 @@ pub(crate) use nearest::Nearest;
 pub use stats::Stats;
 
 use crate::distance::{Alignment, Scorer};
+use crate::error::choose;
 use crate::segment::Reader;
 use crate::storage::{Row, RowSet};
 use crate::{Error, Result};
@@ -66,9 +67,7 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|method| method.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            Error::Usage(format!("the methods are {}, not {name:?}", Self::ALL.map(Self::name).join(", ")))
-        })
+        choose("methods", name, &Self::ALL.map(|method| (method.name(), method)))
     }
 }
 

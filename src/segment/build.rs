@@ -9,7 +9,7 @@ use super::directory::{self, Extent};
 use super::draft::Arrivals;
 use super::layout::{Counts, Header};
 use super::partition::{self, Entry, Sorter};
-use super::{Cell, Draft, Layout, Region, StoredOutline, lookup, profiles, run, series, sketches};
+use super::{Cell, Draft, Layout, Region, lookup, profiles, run, series, sketches};
 use crate::Result;
 use crate::distance::{Fourier, Heads, Metric, Spectrum, self_distances};
 use crate::storage::{
@@ -46,7 +46,8 @@ pub(crate) fn build(
     let counts = Counts {
         rows: rows as u32,
         cell_rows: settings.centres.map_or(usual.min(rows), |centres| rows.div_ceil(centres)) as u32,
-        outlines: (shapes.outlines.len() / StoredOutline::size(shapes.dims)) as u32,
+        degree: 0,
+        outline_bytes: shapes.outlines.len() as u64,
         lookup_entries: shapes.lookup_entries as u32,
         record_bytes: shapes.records.len() as u64,
     };

@@ -62,11 +62,7 @@ impl Draft {
         }
         let source = record.source.and(self.source.as_ref()).map(|&(_, offset)| offset);
         self.body.clear();
-        record.encode(
-            source,
-            outline.map(|_| self.outlines.len() / StoredOutline::size(self.dims)),
-            &mut self.body,
-        );
+        record.encode(source, outline.map(|_| self.outlines.len()), &mut self.body);
         self.offsets.extend(&[(self.records.len() + self.item.len()) as u64])?;
         put_item(&mut self.item, &self.body);
         self.records.extend(&self.item)?;
@@ -83,10 +79,12 @@ impl Draft {
 
     /// Adds all of another draft's shapes.
     pub fn append(&mut self, other: Self) -> Result<()> {
-        let (other, size) = (other.finish()?, StoredOutline::size(self.dims));
+        let other = other.finish()?;
         (0..other.len()).try_for_each(|index| {
             let (record, outline) = other.record(index);
-            let outline = outline.map(|number| StoredOutline(&other.outlines[number * size..][..size]));
+            let outline = outline
+                .map(|offset| &other.outlines[offset..])
+                .map(|rest| StoredOutline(&rest[..StoredOutline::size(rest)]));
             self.push(other.series(index), &record, outline)
         })
     }
@@ -112,7 +110,7 @@ impl Arrivals {
         &self.series[index * self.dims.values()..][..self.dims.values()]
     }
 
-    /// The record, and the number of its outline.
+    /// The record, and the offset of its outline.
     pub fn record(&self, index: usize) -> (Record<'_>, Option<usize>) {
         let record = Record::decode(self.offsets[index] as usize, |offset| {
             Ok(take_item(&mut &self.records[offset..]))

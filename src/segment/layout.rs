@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 
-use super::{StoredOutline, directory, run, series, sketches};
+use super::{directory, run, series, sketches};
 use crate::distance::{Coefficient, Head, Heads, Profile};
 use crate::shape::{Dims, MAX_CHANNELS};
 use crate::storage::{FORMAT_VERSION, PAGE_SIZE, PageLog, Row, SegmentEntry};
@@ -70,9 +70,11 @@ pub(super) struct Counts {
     pub rows: u32,
     /// The rows in every cell but the last.
     pub cell_rows: u32,
-    pub outlines: u32,
     pub lookup_entries: u32,
+    /// The degree of each row's polynomial, or 0 if there are none.
+    pub degree: u32,
     pub record_bytes: u64,
+    pub outline_bytes: u64,
 }
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -121,7 +123,7 @@ impl Header {
             && dims.is_valid()
             && counts.rows <= SegmentEntry::MAX_ROWS
             && (1..=counts.rows).contains(&counts.cell_rows)
-            && counts.record_bytes < 1 << 40;
+            && counts.record_bytes.max(counts.outline_bytes) < 1 << 40;
         let head =
             |all: &[Coefficient], count: u16| Head::new(dims, header.baseline, all.get(..count.into())?);
         let (brief, full) =
@@ -171,7 +173,7 @@ impl Layout {
                 Region::Series => rows * 4 * series::words(dims),
                 Region::Offsets => rows * size_of::<u64>(),
                 Region::Records => counts.record_bytes as usize,
-                Region::Outlines => counts.outlines as usize * StoredOutline::size(dims),
+                Region::Outlines => counts.outline_bytes as usize,
                 Region::Lookup => counts.lookup_entries as usize * size_of::<u64>(),
                 Region::Checksums => 0,
             };

@@ -8,6 +8,7 @@ mod directory;
 mod draft;
 mod layout;
 mod lookup;
+mod outline;
 mod partition;
 mod profiles;
 mod record;
@@ -26,7 +27,8 @@ pub(crate) use directory::Node;
 pub(crate) use draft::Draft;
 pub use layout::Region;
 pub(crate) use layout::{Cell, Layout};
-pub(crate) use record::{Field, Record, StoredOutline};
+pub(crate) use outline::StoredOutline;
+pub(crate) use record::{Field, Record};
 pub(crate) use run::{Fence, Leaf, MAX_LEAF_BLOCKS, Run};
 pub(crate) use series::DistanceList;
 

@@ -3,11 +3,10 @@
 //! The records region is a heap of items, each behind its length: records, and the sources that they share.
 
 use rayon::slice::ParallelSliceMut;
-use zerocopy::{FromBytes, IntoBytes};
 
-use super::{Reader, Region};
+use super::{Reader, Region, StoredOutline};
 use crate::Result;
-use crate::shape::{Contour, Dims, Value};
+use crate::shape::Value;
 use crate::storage::{Row, RowSet, SegmentEntry};
 
 /// The most bytes in a LEB128 number.
@@ -51,7 +50,7 @@ pub(crate) struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// `source` is where the heap holds this record's source, and `outline` the number of its outline.
+    /// `source` and `outline` are the offsets of this record's own in their regions.
     pub(super) fn encode(&self, source: Option<usize>, outline: Option<usize>, out: &mut Vec<u8>) {
         let splice = self.source.and_then(|source| Some((self.id.find(source)?, source.len())));
         for number in [source, outline, splice.map(|(at, _)| at)] {
@@ -75,7 +74,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// The record and the number of its outline, or `None` if it is malformed. `item` reads the heap.
+    /// The record and the offset of its outline, or `None` if it is malformed. `item` reads the heap.
     pub(super) fn decode(
         offset: usize,
         item: impl Fn(usize) -> Result<Option<&'a [u8]>>,
@@ -135,50 +134,18 @@ fn take_text<'a>(input: &mut &'a [u8]) -> Option<&'a str> {
     str::from_utf8(take_item(input)?).ok()
 }
 
-/// A contour as stored: its centre and scale in the source, as four `f64`, then its points as `i16` pairs.
-#[derive(Clone, Copy)]
-pub(crate) struct StoredOutline<'a>(pub(super) &'a [u8]);
-
-impl<'a> StoredOutline<'a> {
-    const UNIT: f64 = i16::MAX as f64;
-
-    pub(super) fn size(dims: Dims) -> usize {
-        size_of::<[f64; 4]>() + dims.length * size_of::<[i16; 2]>()
-    }
-
-    pub fn encode(contour: &Contour, buffer: &'a mut Vec<u8>) -> Self {
-        let points: Vec<_> =
-            contour.points.iter().map(|p| [p.re, p.im].map(|v| (v * Self::UNIT).round() as i16)).collect();
-        *buffer = [[contour.centre, contour.scale].as_bytes(), points.as_bytes()].concat();
-        Self(buffer)
-    }
-
-    /// In the source's coordinates.
-    pub fn points(self) -> Vec<[f64; 2]> {
-        let ([centre, scale], points) =
-            <[[f64; 2]; 2]>::read_from_prefix(self.0).expect("an outline has its size");
-        let place = |axis: usize, code: &[u8; 2]| {
-            centre[axis] + scale[axis] * f64::from(i16::from_le_bytes(*code)) / Self::UNIT
-        };
-        points
-            .as_chunks::<2>()
-            .0
-            .chunks_exact(2)
-            .map(|point| [place(0, &point[0]), place(1, &point[1])])
-            .collect()
-    }
-}
-
 impl<'a> Reader<'a> {
     pub fn record(self, row: Row) -> Result<Record<'a>> {
         Ok(self.decode_record(row)?.0)
     }
 
     pub fn record_and_outline(self, row: Row) -> Result<(Record<'a>, Option<StoredOutline<'a>>)> {
-        let ((record, number), size) = (self.decode_record(row)?, StoredOutline::size(self.layout.dims));
-        let bytes =
-            number.map(|number| number.saturating_mul(size)).map(|start| start..start.saturating_add(size));
-        Ok((record, bytes.map(|bytes| self.array(Region::Outlines, bytes).map(StoredOutline)).transpose()?))
+        let (record, offset) = self.decode_record(row)?;
+        let outline = |offset: usize| {
+            let bytes = |size: usize| self.array(Region::Outlines, offset..offset.saturating_add(size));
+            bytes(StoredOutline::size(bytes(StoredOutline::HEAD)?)).map(StoredOutline)
+        };
+        Ok((record, offset.map(outline).transpose()?))
     }
 
     /// The rows that are not hidden, in the order in which the shapes were added. That is the order of their
@@ -207,11 +174,7 @@ impl<'a> Reader<'a> {
             && let (Some(first), Some(last)) =
                 (rows.iter().find_map(outline), rows.iter().rev().find_map(outline))
         {
-            let size = StoredOutline::size(self.layout.dims);
-            self.prefetch::<u8>(
-                Region::Outlines,
-                first.saturating_mul(size)..last.saturating_add(1).saturating_mul(size),
-            );
+            self.prefetch::<u8>(Region::Outlines, first..last.saturating_add(StoredOutline::HEAD));
         }
     }
 

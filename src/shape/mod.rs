@@ -1,14 +1,17 @@
 //! Shapes as users give them, and the geometry that turns them into signatures.
 
+mod frame;
 mod metadata;
 mod outline;
 mod signature;
 
 use std::sync::Arc;
 
+pub(crate) use frame::Chart;
+pub use frame::Frame;
 pub use metadata::{Metadata, Value};
 pub(crate) use outline::Contour;
-pub use outline::{Frame, Outline};
+pub use outline::Outline;
 pub(crate) use signature::{Dims, LARGEST_VALUE, Recipe};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
 
@@ -62,6 +65,18 @@ pub enum Position {
     Line(u64),
     /// A row of an array, counted from 0.
     Row(u64),
+    /// A feature, annotation or specimen, counted from 0.
+    Record(u64),
+}
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Line(line) => write!(f, "line {line}"),
+            Self::Row(row) => write!(f, "row {row}"),
+            Self::Record(record) => write!(f, "record {record}"),
+        }
+    }
 }
 
 impl Shape {
@@ -113,8 +128,7 @@ impl Shape {
     /// An error that says where this shape came from.
     pub(crate) fn error(&self, cause: impl ToString) -> Error {
         let place = match (&self.source, self.position) {
-            (Some(source), Some(Position::Line(line))) => format!("{source}, line {line}"),
-            (Some(source), Some(Position::Row(row))) => format!("{source}, row {row}"),
+            (Some(source), Some(position)) => format!("{source}, {position}"),
             _ => self.id.clone(),
         };
         Error::input(place, cause)

@@ -4,6 +4,8 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use realfft::num_complex::Complex64 as Point;
 
+use super::{Chart, Frame};
+
 /// A closed outline. The last vertex joins the first, whether or not it repeats it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -14,16 +16,6 @@ pub struct Outline {
     pub frame: Frame,
 }
 
-/// What an outline's coordinates mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Frame {
-    /// x to the right and y upward.
-    Planar,
-    /// x to the right and y downward.
-    Image,
-}
-
 /// An outline as evenly spaced points: anticlockwise with y upward, about its centroid, and rolled so
 /// that a shift of the points is a turn of the shape.
 #[derive(Clone, Debug)]
@@ -32,13 +24,18 @@ pub(crate) struct Contour {
     pub points: Vec<Point>,
     /// The distance from the centroid to the farthest vertex.
     pub size: f64,
-    /// The centroid by arc length, in the source's coordinates.
-    pub centre: [f64; 2],
-    /// What one unit of `points` is along each of the source's axes.
-    pub scale: [f64; 2],
+    /// The centroid by arc length, on the chart.
+    pub centre: Point,
+    pub chart: Chart,
+    /// What is kept of the outline, in the same units: its vertices, or [`KEPT_POINTS`] evenly spaced points
+    /// if they are more.
+    pub kept: Vec<Point>,
     pub area: f64,
     pub perimeter: f64,
 }
+
+/// The most points of an outline that an index keeps.
+pub(crate) const KEPT_POINTS: usize = 512;
 
 /// Vertices whose distances from the centroid agree this closely tie for farthest.
 const TIE: f64 = 1e-7;
@@ -46,66 +43,85 @@ const TIE: f64 = 1e-7;
 /// A ring is flat if its area is below this share of its squared size.
 const FLAT: f64 = 1e-12;
 
-/// Keeps areas within `f64`.
-const LARGEST_COORDINATE: f64 = 1e100;
-
 impl Outline {
     /// An outline through `points`.
     pub fn new(points: Vec<[f64; 2]>, frame: Frame) -> Self {
         Self { points, frame }
     }
 
+    /// The area within it, in square metres for longitude and latitude. `None` if the ring is flat, or a
+    /// coordinate is out of range.
+    pub fn area(&self) -> Option<f64> {
+        Some(self.ring().ok()?.area.abs())
+    }
+
+    /// Evenly spaced points as they are seen, y upward, about the centroid and within 1 of it. `None` if
+    /// there is no [`area`](Self::area).
+    pub fn normalised(&self, points: usize) -> Option<Vec<[f64; 2]>> {
+        Some(self.contour(points.max(1)).ok()?.points.iter().map(|point| [point.re, point.im]).collect())
+    }
+
+    fn ring(&self) -> Result<Ring, String> {
+        let (chart, mut points) = Chart::flatten(self.frame, &self.points)?;
+        let extent = points.iter().map(|point| point.l1_norm()).fold(f64::MIN_POSITIVE, f64::max);
+        points.dedup();
+        points.iter_mut().for_each(|point| *point /= extent);
+        if points.first() != points.last() {
+            points.push(points[0]);
+        }
+        match areas(&points) {
+            [area, unsigned] if unsigned > FLAT + chart.rounding() / extent => {
+                Ok(Ring { chart, points, extent, area: area * extent * extent })
+            }
+            _ => Err("the outline has no area".to_owned()),
+        }
+    }
+
     /// Resamples to `length` points. A turned, scaled, moved or restarted copy gives the same points,
     /// turned and rolled.
     pub(crate) fn contour(&self, length: usize) -> Result<Contour, String> {
-        let unusable = |value: &f64| value.is_nan() || value.abs() > LARGEST_COORDINATE;
-        if let Some(index) = self.points.iter().position(|point| point.iter().any(unusable)) {
-            let [x, y] = self.points[index];
-            return Err(format!(
-                "point {index} is ({x:e}, {y:e}); coordinates must be numbers within ±1e100"
-            ));
-        }
-        let no_area = || "the outline has no area".to_owned();
-        let up = if self.frame == Frame::Image { -1.0 } else { 1.0 };
-
-        // Differences from a vertex are exact for a small shape far from the origin.
-        let [x0, y0] = *self.points.first().ok_or_else(no_area)?;
-        let mut ring: Vec<Point> =
-            self.points.iter().map(|[x, y]| Point::new(x - x0, (y - y0) * up)).collect();
-        let extent = ring.iter().map(|point| point.l1_norm()).fold(0.0, f64::max);
-        if extent < f64::MIN_POSITIVE {
-            return Err(no_area());
-        }
-        ring.iter_mut().for_each(|point| *point /= extent);
-        ring.push(ring[0]);
-
-        // The unsigned sum tells a flat ring from a figure of eight, whose halves cancel.
-        let (area, unsigned) = ring.windows(2).fold((0.0, 0.0), |(area, unsigned), edge| {
-            let triangle = (edge[0].conj() * edge[1]).im / 2.0;
-            (area + triangle, unsigned + triangle.abs())
-        });
-        if unsigned <= FLAT {
-            return Err(no_area());
-        }
-        if area < 0.0 {
+        let Ring { chart, points: mut ring, extent, area } = self.ring()?;
+        if area.is_sign_negative() {
             ring.reverse();
         }
-
         let path = Path::about_centroid(ring);
         let farthest = path.ring.iter().map(Point::norm_sqr).fold(0.0, f64::max).sqrt();
         let mut points = path.resample_from_landmark(farthest, length);
         points.iter_mut().for_each(|point| *point /= farthest);
         point_upward(&mut points);
-        let size = farthest * extent;
+        let kept = if path.ring.len() > KEPT_POINTS + 1 {
+            path.resample_from_landmark(farthest, KEPT_POINTS)
+        } else {
+            path.ring[1..].to_vec()
+        };
         Ok(Contour {
             points,
-            size,
-            centre: [x0 + path.centroid.re * extent, y0 + path.centroid.im * extent * up],
-            scale: [size, size * up],
-            area: area.abs() * extent * extent,
+            size: farthest * extent,
+            centre: path.centroid * extent,
+            chart,
+            kept: kept.iter().map(|point| point / farthest).collect(),
+            area: area.abs(),
             perimeter: path.perimeter() * extent,
         })
     }
+}
+
+/// An outline on its chart, closed, in units of `extent`.
+struct Ring {
+    chart: Chart,
+    points: Vec<Point>,
+    extent: f64,
+    /// Negative if it runs clockwise.
+    area: f64,
+}
+
+/// The signed area of a closed ring, and the same sum without signs. That tells a flat ring from a figure of
+/// eight, whose halves cancel.
+pub(super) fn areas(ring: &[Point]) -> [f64; 2] {
+    ring.windows(2).fold([0.0; 2], |[area, unsigned], edge| {
+        let triangle = ((edge[0] - ring[0]).conj() * (edge[1] - ring[0])).im / 2.0;
+        [area + triangle, unsigned + triangle.abs()]
+    })
 }
 
 /// A closed ring about its centroid, with the arc length at each vertex.

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use super::{Contour, Geometry};
 use crate::Error;
+use crate::error::choose;
 
 /// The lengths that a signature may have.
 pub const LENGTHS: RangeInclusive<usize> = 8..=4096;
@@ -68,9 +69,7 @@ impl FromStr for Signature {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|signature| signature.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            Error::Usage(format!("the signatures are {}, not {name:?}", Self::ALL.map(Self::name).join(", ")))
-        })
+        choose("signatures", name, &Self::ALL.map(|signature| (signature.name(), signature)))
     }
 }
 

@@ -6,6 +6,8 @@ mod concurrency;
 mod damage;
 mod exact;
 mod golden;
+mod images;
+mod inputs;
 mod model;
 mod outlines;
 mod published;

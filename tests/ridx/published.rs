@@ -43,3 +43,87 @@ fn swedish_leaves_have_the_published_error() {
     });
     assert_eq!((snapshot.len(), errors), (1125, [150, 130]));
 }
+
+/// Each file with its options, the shapes that it gives, and those that it gives with `--objects all`.
+const REAL_FILES: [(&str, usize, usize); 33] = [
+    ("formats/coco/labelme_export.json", 12, 16),
+    ("formats/coco/panoptic_rle.json", 50, 117),
+    ("formats/coco/terrain_all_coco.json", 22, 22),
+    ("formats/geojson/qupath_cells.geojson", 25, 25),
+    // Two of its 103 rings lie along one parallel, and have no area.
+    ("formats/geojson/us-states.json", 52, 101),
+    ("formats/geojson/wilderness_newline_delimited.txt", 2, 2),
+    ("formats/labels/bacteria_16bit.png", 160, 160),
+    ("formats/labels/stardist_mask2d_16bit.tif", 65, 65),
+    ("formats/labels/voc_objects_palette.png", 6, 10),
+    ("formats/raster/bat-1.gif", 1, 1),
+    ("formats/raster/bird_alpha.png", 1, 1),
+    ("formats/raster/leaf.bmp", 1, 1),
+    ("formats/raster/otolith.jpg", 1, 1),
+    ("formats/scenes/apple_leaves_and_coin.jpg", 1, 9),
+    ("formats/scenes/leaves_on_blue.jpg", 1, 6),
+    ("formats/scenes/potato_leaves.jpg", 1, 3),
+    ("formats/series/ArrowHead_TRAIN.ts", 36, 36),
+    ("formats/series/Coffee_TRAIN", 28, 28),
+    ("formats/series/Coffee_TRAIN.txt", 28, 28),
+    ("formats/shp/nc.shp", 100, 108),
+    ("formats/svg/basic_shapes_transforms.svg", 5, 5),
+    ("formats/svg/inkscape_closed_and_open.svg", 1, 1),
+    ("formats/svg/phylopic_mouse_potrace.svg", 2, 2),
+    ("formats/tps/backed_flakes_outlines.TPS", 10, 10),
+    // landmarks_and_curves.tps gives none.
+    ("formats/tps", 13, 13),
+    ("formats/wkt/atlanta_buildings.csv", 151, 151),
+    ("formats/wkt/spacenet2_buildings.csv --geometry PolygonWKT_Pix", 171, 171),
+    ("formats/wkt/spacenet2_buildings.csv --geometry PolygonWKT_Geo --coordinates lonlat", 171, 171),
+    ("formats/xy/cells_blank_line_separated.txt", 30, 30),
+    ("formats/xy/grapevine_blade_imagej.txt", 1, 1),
+    ("formats/xy/mosquito_wings_long.csv", 126, 126),
+    ("buildings --label name", 5010, 5010),
+    ("kimia216", 216, 216),
+];
+
+#[test]
+fn real_files_give_their_counts_and_their_exports_match_them() {
+    let Some(data) = shared("") else { return };
+    for (input, largest, all) in REAL_FILES {
+        let scratch = Scratch::new();
+        for (objects, expected) in [("all", all), ("largest", largest)] {
+            scratch.run(&format!("create {objects} {}{input} --objects {objects}", data.display()), 0);
+            assert_eq!(scratch.json(&format!("info {objects}"))[0]["shapes"], expected, "{input}, {objects}");
+        }
+        let exported = if input.contains("series") { "out.csv" } else { "out.geojsonl" };
+        scratch.run(&format!("export largest {exported}"), 0);
+        let mut worst = 0_f64;
+        for answer in scratch.json(&format!("query largest {exported} -k 1")) {
+            let best = &hits(&answer)[0];
+            let (is_own, distance) = (
+                answer["query"].as_str().unwrap().ends_with(best["id"].as_str().unwrap()),
+                best["distance"].as_f64().unwrap(),
+            );
+            // Some files hold several copies of a shape.
+            assert!(is_own || distance < 0.01, "{answer}");
+            worst = worst.max(distance);
+        }
+        println!("{input}: exports are within {worst:.4}");
+    }
+}
+
+#[test]
+fn a_building_is_the_same_in_pixels_and_in_degrees() {
+    let Some(file) = shared("formats/wkt/spacenet2_buildings.csv") else { return };
+    let (scratch, file) = (Scratch::new(), file.display());
+    scratch.refuses(&format!("create index {file}"), 1, &["PolygonWKT_Pix, PolygonWKT_Geo", "--geometry"]);
+    scratch.refuses(&format!("create index {file} --geometry polygonwkt_geo"), 1, &["--coordinates"]);
+    scratch.run(&format!("create index {file} --geometry PolygonWKT_Geo --coordinates lonlat"), 0);
+    // These pixels are square in degrees, and not on the ground, so only the way up can be compared.
+    let turns = scratch.json(&format!("query index {file} --geometry PolygonWKT_Pix --mirror -k 1"));
+    let own: Vec<_> = turns
+        .iter()
+        .filter(|answer| answer["query"] == hits(answer)[0]["id"])
+        .map(|answer| &hits(answer)[0])
+        .collect();
+    assert!(
+        own.len() > 20 && own.iter().filter(|hit| hit["mirrored"] == false).count() * 10 >= own.len() * 9
+    );
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use fastrand::Rng;
-use ridx::{Index, Options, Shape, Snapshot, Writer};
+use ridx::{Index, Options, Shape, Snapshot, StoredShape, Writer};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -76,6 +76,21 @@ impl Scratch {
         assert!(out.is_empty() && words.iter().all(|word| errors.contains(word)), "ridx {line}\n{errors}");
     }
 
+    /// What the program stores from some inputs and options.
+    #[track_caller]
+    pub fn read(&self, inputs: &str) -> Vec<StoredShape> {
+        self.run(&format!("create .read {inputs}"), 0);
+        let shapes = Index::open(self.path(".read"))
+            .unwrap()
+            .snapshot()
+            .unwrap()
+            .shapes()
+            .map(Result::unwrap)
+            .collect();
+        std::fs::remove_dir_all(self.path(".read")).unwrap();
+        shapes
+    }
+
     /// An index called `index`, with these shapes.
     pub fn index(&self, options: &Options, shapes: &[Shape]) -> Index {
         let mut writer = Writer::create(self.path("index"), options).unwrap();
@@ -83,6 +98,15 @@ impl Scratch {
         writer.commit().unwrap();
         Index::open(self.path("index")).unwrap()
     }
+}
+
+pub fn names(shapes: &[StoredShape]) -> Vec<&str> {
+    shapes.iter().map(|shape| &*shape.id).collect()
+}
+
+#[track_caller]
+pub fn measure(shape: &StoredShape, field: &str) -> f64 {
+    shape.metadata[field].to_string().parse().unwrap()
 }
 
 pub fn ids(snapshot: &Snapshot) -> Vec<String> {

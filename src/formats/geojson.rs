@@ -1,0 +1,132 @@
+//! GeoJSON features.
+
+use geojson::{GeometryValue, LineStringType};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value as Json};
+
+use super::files::InputFile;
+use super::json::{self, Batch};
+use super::locate::Locator;
+use super::record::{Part, Record};
+use super::sink::Sink;
+use crate::{Frame, Metadata, Position, Result};
+
+/// A feature, a bare geometry, or something else altogether. Real files bend the standard, so this asks less.
+#[derive(Deserialize)]
+struct Item {
+    r#type: Option<Json>,
+    id: Option<Json>,
+    properties: Option<Map<String, Json>>,
+    geometry: Option<geojson::Geometry>,
+    coordinates: Option<Box<RawValue>>,
+    geometries: Option<Vec<geojson::Geometry>>,
+    /// As `export` writes it.
+    ridx_coordinates: Option<String>,
+}
+
+/// Takes the items of one file.
+pub(super) struct Features<'a, 'b> {
+    file: &'b InputFile,
+    locator: Locator<'a, 'b>,
+    batch: Batch,
+    any: bool,
+}
+
+impl<'a, 'b> Features<'a, 'b> {
+    /// GeoJSON from before its standard names its reference system, at the top.
+    pub fn new(sink: &'a mut Sink<'b>, sample: &str) -> Self {
+        let system = sample
+            .split("\"features\"")
+            .next()
+            .and_then(|top| top.split_once("\"crs\"")?.1.split_once("EPSG"));
+        let code =
+            system.and_then(|(_, rest)| rest.split('"').next()?.rsplit(':').next()?.parse::<u32>().ok());
+        // These ranges hold only projected systems. For the others, the values tell.
+        let stated =
+            code.filter(|code| matches!(code, 2000..3800 | 3857 | 20100..33000)).map(|_| Frame::Planar);
+        Self {
+            file: sink.file,
+            locator: Locator::new(sink, stated, Some(Frame::LonLat)),
+            batch: Batch::default(),
+            any: false,
+        }
+    }
+
+    pub fn push(&mut self, position: Position, item: Box<str>) -> Result<()> {
+        // Any other JSON is a stray file, and no damaged one.
+        let may_be_ours = item.starts_with('{')
+            && ["\"geometry\"", "\"coordinates\""].iter().any(|word| item.contains(word));
+        if (may_be_ours || self.any || !self.batch.is_empty()) && self.batch.push(position, item) {
+            self.flush()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Returns whether there was any feature.
+    pub fn finish(mut self) -> Result<bool> {
+        self.flush()?;
+        self.locator.finish(self.any.then_some("GeoJSON")).map(|()| self.any)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        for feature in self.batch.parse(self.file, feature) {
+            let (record, parts, own) = feature?;
+            let is_qupath = ["objectType", "object_type", "isLocked", "classification.colorRGB"]
+                .iter()
+                .any(|name| record.metadata.contains_key(*name));
+            if is_qupath {
+                self.locator.state(Frame::Image);
+            }
+            self.any = true;
+            self.locator.push(record, parts, own)?;
+        }
+        Ok(())
+    }
+}
+
+fn feature(position: Position, item: Item) -> Result<(Record, Vec<Part>, Option<Frame>), String> {
+    let bare = item
+        .coordinates
+        .zip(item.r#type)
+        .map(|(points, kind)| serde_json::from_str(&format!("{{\"type\":{kind},\"coordinates\":{points}}}")));
+    let geometries = item.geometry.into_iter().chain(item.geometries.into_iter().flatten());
+    let (mut parts, mut fields) = (Vec::new(), Metadata::new());
+    for geometry in geometries.chain(bare.transpose().map_err(|error| error.to_string())?) {
+        gather(&geometry.value, &mut parts);
+    }
+    json::flatten("", item.properties.unwrap_or_default(), &mut fields);
+    // Old versions of QuPath give every feature its Java class for an id.
+    let key = item
+        .id
+        .and_then(json::value_of)
+        .filter(|id| !id.to_string().starts_with("Path") || !id.to_string().ends_with("Object"));
+    let frame = item
+        .ridx_coordinates
+        .map(|name| name.parse::<Frame>())
+        .transpose()
+        .map_err(|error| error.to_string())?;
+    Ok((Record::at(position).named(key).with_fields(fields), parts, frame))
+}
+
+fn gather(geometry: &GeometryValue, parts: &mut Vec<Part>) {
+    let point = |point: &geojson::Position| {
+        [0, 1].map(|axis| point.as_slice().get(axis).copied().unwrap_or(f64::NAN))
+    };
+    let points = |line: &LineStringType| line.iter().map(point).collect();
+    match geometry {
+        GeometryValue::Polygon { coordinates } => parts.extend(Part::polygon(coordinates, points)),
+        GeometryValue::MultiPolygon { coordinates } => {
+            parts.extend(coordinates.iter().filter_map(|rings| Part::polygon(rings, points)))
+        }
+        GeometryValue::LineString { coordinates } => parts.extend(Part::line(points(coordinates))),
+        GeometryValue::MultiLineString { coordinates } => {
+            parts.extend(coordinates.iter().map(points).filter_map(Part::line))
+        }
+        GeometryValue::GeometryCollection { geometries } => {
+            geometries.iter().for_each(|inner| gather(&inner.value, parts))
+        }
+        GeometryValue::Point { .. } | GeometryValue::MultiPoint { .. } => {}
+    }
+}
