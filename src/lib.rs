@@ -24,6 +24,7 @@ pub use index::{
 pub use search::{Method, Stats};
 pub use segment::Region;
 pub use shape::{
-    Frame, Geometry, LENGTHS, MAX_CHANNELS, Metadata, Outline, Position, Shape, Signature, Value,
+    DEGREES, Frame, Geometry, LENGTHS, MAX_CHANNELS, Metadata, Outline, Polynomial, Position, Shape,
+    Signature, Value,
 };
 pub use storage::PAGE_SIZE;

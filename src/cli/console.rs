@@ -31,11 +31,11 @@ impl Console {
 
     pub fn error(&self, error: &Error) {
         let Error::Unreadable(errors) = error else { return self.print(&format!("error: {error}")) };
-        errors.iter().for_each(|error| self.error(error));
         self.print(&format!(
-            "{} could not be read. --skip-unreadable goes on without.",
+            "{} could not be read (--skip-unreadable goes on without):",
             counted(errors.len(), "file")
         ));
+        errors.iter().for_each(|error| self.error(error));
     }
 
     fn print(&self, line: &str) {

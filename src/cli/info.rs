@@ -36,6 +36,7 @@ pub(super) fn describe(info: &crate::Info) -> Value {
         "length": info.length,
         "channels": info.channels,
         "metric": info.metric.to_string(),
-        "fields": info.fields,
+        "polynomial": info.polynomial,
+    "fields": info.fields,
     })
 }

@@ -60,7 +60,7 @@ impl Reading {
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Fixed when an index is created")]
 pub(super) struct Fixed {
-    /// How shapes become series: radius, zscore or raw [default: radius for outlines, zscore for series]
+    /// How shapes become series: multiscale, radius, zscore or raw [default: multiscale for outlines, zscore for series]
     #[arg(long, value_name = "S")]
     signature: Option<Signature>,
 
@@ -75,6 +75,10 @@ pub(super) struct Fixed {
     /// Centres in a segment; 1 gives the published layout [default: one for every few hundred shapes]
     #[arg(long, value_name = "N")]
     centres: Option<usize>,
+
+    /// Also keep a polynomial of this degree, 2 to 10, for --method polynomial [default degree: 6]
+    #[arg(long, value_name = "DEGREE", num_args = 0..=1, require_equals = true, default_missing_value = "6")]
+    polynomial: Option<usize>,
 }
 
 impl Fixed {
@@ -82,6 +86,7 @@ impl Fixed {
         let options = Options::new().metric(self.metric.unwrap_or_default());
         let options = self.signature.into_iter().fold(options, Options::signature);
         let options = self.length.into_iter().fold(options, Options::length);
+        let options = self.polynomial.into_iter().fold(options, Options::polynomial);
         self.centres.into_iter().fold(options, Options::centres)
     }
 }
@@ -118,4 +123,9 @@ impl Comparing {
         let query = self.dtw.into_iter().fold(snapshot.query().mirror(self.mirror), Query::dtw);
         self.max_rotation.into_iter().fold(query, Query::max_rotation)
     }
+}
+
+/// Parses a count from 1 up.
+pub(super) fn positive() -> clap::builder::RangedU64ValueParser<usize> {
+    clap::builder::RangedU64ValueParser::new().range(1..)
 }

@@ -29,16 +29,20 @@ pub(super) struct Query {
     id: Option<String>,
 
     /// The most hits for each query [default: 10, or all within --radius]
-    #[arg(short, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    #[arg(short, value_parser = super::options::positive())]
     k: Option<usize>,
 
     /// Only hits at this distance or nearer
     #[arg(long, value_name = "R", allow_negative_numbers = true)]
     radius: Option<f64>,
 
-    /// auto; or, to compare it with, paper, scan, abandon or brute, which give the same hits
+    /// auto; paper, scan, abandon or brute, which give the same hits; or polynomial, which is approximate
     #[arg(long, value_name = "M", default_value_t)]
     method: Method,
+
+    /// For --method polynomial: how many shapes to rank [default: 10 for each hit, and at least 100]
+    #[arg(long, value_name = "N", value_parser = super::options::positive())]
+    candidates: Option<usize>,
 
     /// Report each query's time, pages and arithmetic
     #[arg(long)]
@@ -66,6 +70,7 @@ impl Query {
         let snapshot = self.snapshot(console)?.filter(&self.comparing.filter.conditions)?;
         let query = self.comparing.query(&snapshot).method(self.method);
         let query = self.k.into_iter().fold(query, crate::Query::k);
+        let query = self.candidates.into_iter().fold(query, crate::Query::candidates);
         let query = self.radius.into_iter().fold(query, crate::Query::radius);
 
         // The header waits for the first answer, so that a failed query prints nothing.
@@ -127,6 +132,7 @@ impl Query {
 
     fn header(&self) -> Vec<u8> {
         let names = ["query"].iter().chain(&HIT_COLUMNS).chain(self.stats_columns());
+        let names = names.chain((self.method == Method::Polynomial).then_some(&"approximate"));
         match self.printing.format {
             Format::Csv => output::csv_line(&names.map(|&name| name.into()).collect::<Vec<Value>>()),
             Format::Table | Format::Json => Vec::new(),
@@ -138,12 +144,16 @@ impl Query {
         struct Line<'a> {
             query: &'a str,
             hits: &'a [Hit],
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            approximate: bool,
             #[serde(skip_serializing_if = "Option::is_none")]
             stats: Option<&'a Stats>,
         }
         let (hits, stats) = (&answer.hits[..], Some(&answer.stats).filter(|_| self.stats));
+        let approximate = self.method == Method::Polynomial;
         match self.printing.format {
-            Format::Json => output::json_line(&Line { query, hits, stats }),
+            Format::Json => output::json_line(&Line { query, hits, approximate, stats }),
+            Format::Table if approximate => table(&format!("{query} (approximate)"), hits, stats),
             Format::Table => table(query, hits, stats),
             Format::Csv => {
                 let (query, stats) = (Value::from(query), output::to_json(&stats));
@@ -152,7 +162,9 @@ impl Query {
                         .iter()
                         .map(|&name| &hit[name])
                         .chain(self.stats_columns().iter().map(|&name| &stats[name]));
-                    output::csv_line([&query].into_iter().chain(cells))
+                    output::csv_line(
+                        [&query].into_iter().chain(cells).chain(approximate.then_some(&Value::Bool(true))),
+                    )
                 };
                 hits.iter().map(output::to_json).flat_map(row).collect()
             }

@@ -5,27 +5,52 @@ use crate::Value;
 /// Reads the numbers of one file or column, whose decimal mark may be a point or a comma, but not both.
 #[derive(Default)]
 pub(super) struct Numbers {
-    points: bool,
-    commas: bool,
-    /// Whether a comma has stood where no thousands separator could.
-    surely_decimal: bool,
-    example: String,
+    point: Mark,
+    comma: Mark,
+    /// Whether a whole number of three digits has come, which is how thousands with a point would mix.
+    hundreds: bool,
+}
+
+/// What has been seen of a point, or of a comma.
+#[derive(Default)]
+struct Mark {
+    example: Option<String>,
+    /// Whether it has stood where no thousands separator could.
+    is_decimal: bool,
+}
+
+impl Mark {
+    fn note(&mut self, cell: &str, mark: char) {
+        if !self.is_decimal
+            && let Some((whole, fraction)) = cell.trim_start_matches(['-', '+', '\u{2212}']).split_once(mark)
+        {
+            self.is_decimal =
+                fraction.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
+            self.example.get_or_insert_with(|| cell.to_owned());
+        }
+    }
 }
 
 impl Numbers {
     pub fn parse(&mut self, cell: &str) -> Option<f64> {
-        if let Ok(number) = cell.parse() {
-            self.points = self.points || cell.contains('.');
+        if let Ok(number) = cell.parse::<f64>() {
+            self.point.note(cell, '.');
+            self.hundreds |= cell.len() == 3 && number >= 100.0;
             return Some(number);
         }
-        let number = cell.replacen(',', ".", 1).replacen('\u{2212}', "-", 1).parse().ok()?;
-        if let Some((whole, fraction)) = cell.trim_start_matches(['-', '+', '\u{2212}']).split_once(',') {
-            self.surely_decimal |=
-                fraction.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
-            if !std::mem::replace(&mut self.commas, true) {
-                self.example = cell.to_owned();
-            }
-        }
+        // Of two different marks the last is the decimal one. Any other must stand before three digits.
+        let mark = cell.chars().rfind(|c| matches!(c, '.' | ',')).unwrap_or('.');
+        let (whole, fraction) = cell.rsplit_once(mark).unwrap_or((cell, ""));
+        let groups: Vec<&str> = whole
+            .split(|c| c != mark && matches!(c, '.' | ',' | ' ' | '\'' | '\u{a0}' | '\u{202f}'))
+            .collect();
+        let is_grouped = groups[1..].iter().all(|group| group.len() == 3);
+        let number = format!("{}.{fraction}", groups.concat())
+            .replacen('\u{2212}', "-", 1)
+            .parse()
+            .ok()
+            .filter(|_| is_grouped)?;
+        if mark == ',' { &mut self.comma } else { &mut self.point }.note(cell, mark);
         Some(number)
     }
 
@@ -39,11 +64,20 @@ impl Numbers {
 
     /// Why the numbers that were read cannot be trusted, if they cannot.
     pub fn doubt(&self) -> Option<String> {
-        let example = &self.example;
-        (self.commas && (self.points || !self.surely_decimal)).then(|| {
-            format!("the comma in {example:?} could mark decimals or thousands; write decimal points, and no thousands separators")
-        })
+        let (name, example) = match (&self.point.example, &self.comma.example) {
+            (point, Some(example)) if point.is_some() || !self.comma.is_decimal => ("comma", example),
+            (Some(example), None) if !self.point.is_decimal && self.hundreds => ("point", example),
+            _ => return None,
+        };
+        Some(format!(
+            "the {name} in {example:?} could mark decimals or thousands; write every number with a decimal point, and no thousands separators"
+        ))
     }
+}
+
+/// Whether a cell says that its value is missing.
+pub(super) fn is_missing(cell: &str) -> bool {
+    ["", "na", "n/a", "nan", "null", "#n/a", "-", "?"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// A number by itself, whichever its decimal mark.
@@ -54,9 +88,6 @@ pub(super) fn number(cell: &str) -> Option<f64> {
 /// A column is numbers or booleans if all its cells are, but for those that say that they are missing.
 /// Codes such as `007`, and whole numbers too long to keep exactly, are text.
 pub(super) fn typed(cells: &[&str]) -> Result<Vec<Option<Value>>, String> {
-    let is_missing = |cell: &str| {
-        ["na", "n/a", "nan", "null", "#n/a", "-"].iter().any(|word| cell.eq_ignore_ascii_case(word))
-    };
     let all = |parse: &mut dyn FnMut(&str) -> Option<Value>| {
         cells
             .iter()

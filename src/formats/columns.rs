@@ -1,8 +1,8 @@
 //! Tells from its first rows whether a table holds WKT, x and y, or series.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::cells::number;
+use super::cells::{is_missing, number};
 use super::decode::Text;
 use super::sink::Sink;
 use super::table::{Table, TableRow};
@@ -23,13 +23,16 @@ pub(super) struct Preview {
 }
 
 impl Preview {
-    /// The data starts at the first row that `is_data`, and the row above is its header if it is about as wide.
+    /// The data starts at the first row that `is_data`, and its header is the best of the rows above that fit.
     fn new(rows: &[(u64, Vec<String>)], is_data: impl Fn(&[String]) -> bool) -> Option<Self> {
         let first = rows.iter().take(MOST_TITLES).position(|(_, cells)| is_data(cells))?;
         let width = rows[first].1.len();
-        let fits = |cells: &&Vec<String>| cells.len() >= width || (cells.len() + 1 == width && width > 2);
+        let fitting = rows[..first]
+            .iter()
+            .map(|(_, cells)| cells)
+            .filter(|cells| cells.len() >= width || (cells.len() + 1 == width && width > 2));
         let mut header =
-            rows[..first].iter().map(|(_, cells)| cells).rfind(fits).cloned().unwrap_or_default();
+            fitting.max_by_key(|cells| (cells.len() <= width, headings(cells))).cloned().unwrap_or_default();
         // R writes no heading over its row names.
         if !header.is_empty() && header.len() < width {
             header.insert(0, String::new());
@@ -77,22 +80,37 @@ impl Preview {
 pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
     let rows = Table::preview(&text);
     let has_wkt = |cells: &[String]| cells.iter().any(|cell| wkt::recognises(cell));
-    if let Some((_, cells)) = rows.iter().find(|(_, cells)| has_wkt(cells)) {
-        // The first rows of data may have no geometry, so the header is the first row that reaches its column.
-        let width = cells.iter().rposition(|cell| wkt::recognises(cell)).unwrap_or(0) + 1;
-        let width = width.max(usual_width(&rows));
-        let header = rows.iter().position(|(_, cells)| cells.len() >= width || has_wkt(cells)).unwrap_or(0);
-        let first = header + usize::from(!has_wkt(&rows[header].1));
-        let data = rows[first..].iter().map(|(_, cells)| cells.clone()).collect();
-        let header = if first > header { rows[header].1.clone() } else { Vec::new() };
-        return wkt::read(text, &Preview { header, rows: data, first_line: rows[first].0 }, sink);
+    if let Some(first) = rows.iter().position(|(_, cells)| has_wkt(cells)) {
+        // The first rows of data may have no geometry, so of rows that look alike the first is the header.
+        let width = rows[first].1.iter().rposition(|cell| wkt::recognises(cell)).unwrap_or(0) + 1;
+        let header = (0..first)
+            .rev()
+            .filter(|&row| rows[row].1.len() >= width)
+            .max_by_key(|&row| headings(&rows[row].1));
+        let is_units = |cells: &[String]| {
+            cells.iter().all(|cell| number(cell).is_none()) && 2 * headings(cells) < cells.len()
+        };
+        let first = header
+            .and_then(|header| (header + 1..first).find(|&row| !is_units(&rows[row].1)))
+            .unwrap_or(first);
+        let (header, data) =
+            (header.map(|row| rows[row].1.clone()), rows[first..].iter().map(|(_, cells)| cells.clone()));
+        return wkt::read(
+            text,
+            &Preview { header: header.unwrap_or_default(), rows: data.collect(), first_line: rows[first].0 },
+            sink,
+        );
     }
 
     let width = usual_width(&rows);
     let numbers = |cells: &[String]| cells.iter().filter(|cell| number(cell).is_some()).count();
+    // A row with a number that has gone wrong is data, to be refused by name, and no header.
+    let is_botched =
+        |cell: &str| is_missing(cell) || cell.starts_with('#') || cell.contains(char::is_numeric);
     let is_data = |cells: &[String]| {
         2 * cells.len() > width.min(16)
-            && numbers(cells) >= width.min(2)
+            && (numbers(cells) >= width.min(2)
+                || (numbers(cells) > 0 && cells.iter().all(|cell| is_botched(cell))))
             && !series_table::is_numbered_header(cells)
     };
     let Some(preview) = Preview::new(&rows, is_data) else { return sink.stray(files::UNKNOWN) };
@@ -104,6 +122,14 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
         Some(columns) => xy::read(text, &preview, &columns, sink),
         None => series_table::read(text, &preview, sink),
     }
+}
+
+/// How many different names a row has. A row of units, or of headings over groups of columns, has fewer than
+/// the header.
+fn headings(cells: &[String]) -> usize {
+    let is_name =
+        |cell: &&String| !cell.is_empty() && !cell.starts_with(['(', '[']) && number(cell).is_none();
+    cells.iter().filter(is_name).collect::<HashSet<_>>().len()
 }
 
 /// The width of most rows.

@@ -106,8 +106,8 @@ fn level(values: &[u8], noise: u8) -> (f32, bool) {
     if is_exact {
         return (most.max(1) as f32 / 2.0, false);
     }
-    let [pale, usual, strong] = [25, 50, 90].map(|share| quantile(share) as f32);
-    let is_mottled = usual < 0.9 * strong;
+    let [palest, pale, usual, strong] = [15, 25, 50, 90].map(|share| quantile(share) as f32);
+    let is_mottled = usual < 0.9 * strong || palest < 0.8 * strong;
     let level = if is_mottled { (pale / 2.5).max(usual / 6.0) } else { usual / 2.0 };
     (level.max(floor as f32).max(FAINTEST as f32 / 2.0), is_mottled)
 }

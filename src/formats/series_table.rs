@@ -1,6 +1,6 @@
 //! Series in a table: a row each, with or without a header and a label; or one series in one column.
 
-use super::cells::{Numbers, number};
+use super::cells::{Numbers, is_missing, number};
 use super::columns::Preview;
 use super::decode::Text;
 use super::record::Record;
@@ -16,7 +16,7 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
     let is_text = |column| {
         preview
             .column(column)
-            .filter(|cell| !is_gap(cell))
+            .filter(|cell| !is_missing(cell))
             .take(50)
             .fold(None, |all, cell| Some(all != Some(false) && number(cell).is_none()))
     };
@@ -79,10 +79,6 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
     numbers.doubt().map_or(Ok(()), |doubt| Err(file.error(doubt)))
 }
 
-fn is_gap(cell: &str) -> bool {
-    cell.is_empty() || cell == "?" || cell.eq_ignore_ascii_case("na")
-}
-
 /// The places of x and y for each point, under headings such as x1, y1, x2, y2.
 fn wide_points(headings: &[String]) -> Option<Vec<[usize; 2]>> {
     let axis = |letter: char| {
@@ -112,7 +108,7 @@ fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
         preview.find(&IDS) != Some(column) && preview.header.get(column).is_none_or(|name| !name.is_empty())
     };
     let is_text = |column: &usize| {
-        preview.column(*column).any(|cell| !is_gap(cell))
+        preview.column(*column).any(|cell| !is_missing(cell))
             && preview.column(*column).all(|cell| number(cell).is_none())
     };
     let is_whole = |column: usize| {
@@ -129,7 +125,7 @@ fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
         Some(column) => Some(column),
         None if !is_free(0) => None,
         None if is_whole(0) && (is_ucr || (all_whole && name.ends_with(".tsv"))) => Some(0),
-        None if all_whole && is_whole(0) && preview.header.is_empty() => {
+        None if is_whole(0) && preview.header.is_empty() && (all_whole || !(is_plain(0) || varies(0))) => {
             return Err(sink
                 .file
                 .error("the first column could be labels or values; give --label 1 or --label none"));

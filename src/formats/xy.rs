@@ -6,6 +6,7 @@ use super::cells::{Numbers, number, typed};
 use super::columns::Preview;
 use super::decode::Text;
 use super::record::{MOST_POINTS, Part, Record};
+use super::series_table::class;
 use super::sink::Sink;
 use crate::{Frame, Result};
 
@@ -73,7 +74,9 @@ impl Columns {
             (preview.rows.len() >= 3 && moving.all(|column| is_steady(column) || counts(column)))
                 .then_some(([x, y], Frame::Planar))
         };
-        let Some((xy, frame)) = named.or_else(|| (preview.width() <= 4).then(guessed)?) else {
+        let Some((xy, frame)) =
+            named.or_else(|| (preview.width() <= 4 && headed(&["x", "y"]).is_none()).then(guessed)?)
+        else {
             return Ok(None);
         };
 
@@ -148,7 +151,9 @@ pub(super) fn read(text: Text, preview: &Preview, columns: &Columns, sink: &mut 
                 .steady
                 .iter()
                 .filter_map(|&column| Some((preview.header.get(column)?.clone(), value(column)?)));
-            let record = Record::at(row.position()).named(Some(key.join("/"))).with_fields(fields.collect());
+            let record = Record::at(row.position())
+                .named(Some(key.iter().map(|cell| class(cell)).collect::<Vec<_>>().join("/")))
+                .with_fields(fields.collect());
             if let Some((_, record)) = outline.replace((key, record)) {
                 sink.push_parts(record, vec![Part::new(std::mem::take(&mut points), 0)], columns.frame)?;
             }

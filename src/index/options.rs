@@ -1,7 +1,7 @@
 //! What is chosen when an index is created, and how long work reports on itself.
 
 use crate::distance::Metric;
-use crate::shape::{LENGTHS, Signature};
+use crate::shape::{LENGTHS, Signature, check_degree};
 use crate::storage::{SegmentEntry, Settings};
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ impl Options {
         Self::default()
     }
 
-    /// How shapes become series. By default `radius` for outlines and `zscore` for series.
+    /// How shapes become series. By default `multiscale` for outlines and `zscore` for series.
     pub fn signature(self, signature: Signature) -> Self {
         Self(Settings { signature: Some(signature), ..self.0 })
     }
@@ -44,7 +44,14 @@ impl Options {
         Self(Settings { centres: Some(centres.min(SegmentEntry::MAX_ROWS as usize)), ..self.0 })
     }
 
+    /// Also keeps a polynomial of this degree, from 2 to 10, for each shape, for
+    /// [`Method::Polynomial`](crate::Method::Polynomial). 6 works well. Every shape must then be an outline.
+    pub fn polynomial(self, degree: usize) -> Self {
+        Self(Settings { degree: Some(degree), ..self.0 })
+    }
+
     pub(super) fn settings(&self) -> Result<Settings> {
+        self.0.degree.map_or(Ok(()), check_degree)?;
         let (shortest, longest) = LENGTHS.into_inner();
         match self.0 {
             Settings { length: Some(length), .. } if !LENGTHS.contains(&length) => {

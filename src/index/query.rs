@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use super::Snapshot;
 use crate::distance::{Alignment, Comparison, Metric, Scorer};
-use crate::search::{Method, Nearest, Place, Search, Stats, Target};
-use crate::shape::{Metadata, Shape};
+use crate::search::{Method, Nearest, Place, Search, Stats, Target, polynomial};
+use crate::shape::{Metadata, Polynomial, Recipe, Shape};
 use crate::storage::{PageLog, Row};
 use crate::{Error, Result};
 
@@ -20,6 +20,7 @@ pub struct Query<'a> {
     max_rotation: f64,
     dtw: Option<f64>,
     method: Method,
+    candidates: Option<usize>,
 }
 
 /// What a query found, and what that cost.
@@ -52,7 +53,51 @@ pub struct Hit {
     pub metadata: Metadata,
 }
 
+/// What a query asks about.
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    New(&'a Shape),
+    /// A row of a segment.
+    Stored(usize, Row),
+}
+
+impl Subject<'_> {
+    fn series(self, targets: &[Target], recipe: &Recipe) -> Result<Vec<f32>> {
+        match self {
+            Self::New(shape) => Ok(recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?.0),
+            Self::Stored(segment, row) => Ok(targets[segment].reader.finite_series(row)?.to_vec()),
+        }
+    }
+
+    fn poses(self, targets: &[Target], degree: usize, mirror: bool) -> Result<Vec<Polynomial>> {
+        match self {
+            Self::New(shape) => Polynomial::poses(shape.outline_for_polynomial()?, degree, mirror)
+                .map_err(|cause| shape.error(cause)),
+            Self::Stored(segment, row) => {
+                let reader = targets[segment].reader;
+                let outline = reader
+                    .record_and_outline(row)?
+                    .1
+                    .ok_or_else(|| reader.damaged_record(row, "a shape has no outline"))?;
+                Polynomial::poses(&outline.decode(), degree, mirror)
+                    .map_err(|cause| reader.damaged_record(row, cause))
+            }
+        }
+    }
+}
+
 impl Snapshot {
+    /// The segments to search, but for the row that is `own`.
+    pub(super) fn targets<'a>(&'a self, logs: &'a [PageLog], own: Option<(usize, Row)>) -> Vec<Target<'a>> {
+        let target = |(number, reader)| Target {
+            number,
+            reader,
+            hidden: self.hidden(number),
+            own: own.filter(|&(segment, _)| segment == number).map(|(_, row)| row),
+        };
+        self.readers(logs).enumerate().map(target).collect()
+    }
+
     /// Starts a query: by default the 10 nearest shapes, turned any way but not mirrored.
     pub fn query(&self) -> Query<'_> {
         Query {
@@ -63,6 +108,7 @@ impl Snapshot {
             max_rotation: 180.0,
             dtw: None,
             method: Method::Auto,
+            candidates: None,
         }
     }
 }
@@ -96,52 +142,55 @@ impl Query<'_> {
         Self { dtw: Some(percent), ..self }
     }
 
-    /// How to search. It changes the cost, never the hits.
+    /// How to search. Among the exact methods this changes the cost, never the hits.
     pub fn method(self, method: Method) -> Self {
         Self { method, ..self }
     }
 
+    /// For the polynomial method: how many shapes with the nearest sign keys are ranked. By default 10 for each
+    /// hit, and at least 100.
+    pub fn candidates(self, candidates: usize) -> Self {
+        Self { candidates: Some(candidates), ..self }
+    }
+
     /// The stored shapes nearest to `shape`.
     pub fn search(&self, shape: &Shape) -> Result<Answer> {
-        self.answer(|_| {
-            let recipe = self.snapshot.state.plan.as_ref().map(|(recipe, _)| recipe);
-            let signature = recipe.map(|recipe| recipe.apply(&shape.geometry)).transpose();
-            Ok((signature.map_err(|cause| shape.error(cause))?.unwrap_or_default().0, None))
-        })
+        self.answer(|_| Ok(Subject::New(shape)))
     }
 
     /// The shapes nearest to a stored one, which is left out. It need not pass the snapshot's filter.
     pub fn search_id(&self, id: &str) -> Result<Answer> {
         self.answer(|logs| {
             let (segment, row) = self.snapshot.find(id, logs)?.ok_or_else(|| self.snapshot.unknown_id(id))?;
-            let series =
-                self.snapshot.state.segments[segment].reader(logs.get(segment)).finite_series(row)?;
-            Ok((series.to_vec(), Some((segment, row))))
+            Ok(Subject::Stored(segment, row))
         })
     }
 
-    fn check(&self) -> Result<()> {
-        let metric = self.snapshot.state.manifest.settings.metric;
-        match self.dtw {
-            Some(band) if !(0.0..=100.0).contains(&band) => {
-                return Err(Error::Usage(format!("a DTW band is a percentage from 0 to 100, not {band}")));
-            }
-            Some(_) if metric != Metric::L2 => {
-                return Err(Error::Usage(format!(
-                    "DTW needs an index with the l2 metric, and this one has {metric}"
-                )));
-            }
-            _ => {}
-        }
-        let limits =
-            [("the radius", self.radius.unwrap_or(0.0)), ("the largest rotation", self.max_rotation)];
-        match limits.iter().find(|(_, value)| value.is_nan() || *value < 0.0) {
-            Some((name, value)) => Err(Error::Usage(format!("{name} must be 0 or more, not {value}"))),
-            None => Ok(()),
-        }
+    pub(crate) fn check(&self) -> Result<()> {
+        let (settings, is_polynomial) =
+            (self.snapshot.state.manifest.settings, self.method == Method::Polynomial);
+        let (radius, degrees, band) =
+            (self.radius.unwrap_or(0.0), self.max_rotation, self.dtw.unwrap_or(0.0));
+        Err(Error::Usage(if radius.is_nan() || radius < 0.0 {
+            format!("the radius must be 0 or more, not {radius}")
+        } else if degrees.is_nan() || degrees < 0.0 {
+            format!("the largest rotation must be 0 or more, not {degrees}")
+        } else if !(0.0..=100.0).contains(&band) {
+            format!("a DTW band is a percentage from 0 to 100, not {band}")
+        } else if self.dtw.is_some() && settings.metric != Metric::L2 {
+            format!("DTW needs an index with the l2 metric, and this one has {}", settings.metric)
+        } else if is_polynomial && settings.degree.is_none() {
+            "the polynomial method needs an index that was created with polynomials".to_owned()
+        } else if is_polynomial && (self.dtw.is_some() || self.radius.is_some() || degrees < 180.0) {
+            "the polynomial method cannot honour DTW, a radius or a limit on rotation".to_owned()
+        } else if !is_polynomial && self.candidates.is_some() {
+            "only the polynomial method has candidates".to_owned()
+        } else {
+            return Ok(());
+        }))
     }
 
-    fn comparison(&self, length: usize) -> Comparison {
+    pub(super) fn comparison(&self, length: usize) -> Comparison {
         // A limit that is meant to be a whole number of points must not lose one to rounding.
         let points = |share: f64| (share * length as f64 + 1e-9) as usize;
         Comparison {
@@ -152,29 +201,42 @@ impl Query<'_> {
         }
     }
 
-    /// `subject` gives the query's signature, and its place if it is stored.
-    fn answer(
-        &self,
-        subject: impl FnOnce(&[PageLog]) -> Result<(Vec<f32>, Option<(usize, Row)>)>,
-    ) -> Result<Answer> {
+    fn answer<'s>(&self, subject: impl FnOnce(&[PageLog]) -> Result<Subject<'s>>) -> Result<Answer> {
         self.check()?;
-        let (start, state) = (Instant::now(), &self.snapshot.state);
-        let logs: Vec<_> = state.segments.iter().map(|segment| PageLog::new(segment.pages())).collect();
-        let (series, own) = subject(&logs)?;
-        let k = self.k.unwrap_or(if self.radius.is_some() { usize::MAX } else { Self::DEFAULT_K });
-        let Some((_, fourier)) = state.plan.as_ref().filter(|_| k > 0) else { return Ok(Answer::default()) };
-
-        let target = |(number, reader)| Target {
-            number,
-            reader,
-            hidden: self.snapshot.hidden(number),
-            own: own.filter(|&(segment, _)| segment == number).map(|(_, row)| row),
+        let (start, snapshot) = (Instant::now(), self.snapshot);
+        let logs: Vec<_> =
+            snapshot.state.segments.iter().map(|segment| PageLog::new(segment.pages())).collect();
+        let subject = subject(&logs)?;
+        let own = match subject {
+            Subject::Stored(segment, row) => Some((segment, row)),
+            Subject::New(_) => None,
         };
-        let targets: Vec<_> = self.snapshot.readers(&logs).enumerate().map(target).collect();
-        let comparison = self.comparison(fourier.dims().length);
-        let nearest = Nearest::new(k, self.radius.unwrap_or(f64::INFINITY));
+        let k = self.k.unwrap_or(if self.radius.is_some() { usize::MAX } else { Self::DEFAULT_K });
+        let Some((recipe, fourier)) = snapshot.state.plan.as_ref().filter(|_| k > 0) else {
+            return Ok(Answer::default());
+        };
+        let targets = snapshot.targets(&logs, own);
+
         let (found, mut stats) =
-            Search::new(&targets, Scorer::new(fourier, &series, comparison), nearest).run(self.method)?;
+            match snapshot.state.manifest.settings.degree.filter(|_| self.method == Method::Polynomial) {
+                Some(degree) => {
+                    let poses = subject.poses(&targets, degree, self.mirror)?;
+                    polynomial::search(
+                        &targets,
+                        &poses,
+                        self.candidates.unwrap_or(k.saturating_mul(10).max(100)),
+                    )?
+                }
+                None => {
+                    let scorer = Scorer::new(
+                        fourier,
+                        &subject.series(&targets, recipe)?,
+                        self.comparison(recipe.dims.length),
+                    );
+                    Search::new(&targets, scorer, Nearest::new(k, self.radius.unwrap_or(f64::INFINITY)))
+                        .run(self.method)?
+                }
+            };
         let hits = self.hits(&targets, found, k)?;
 
         for (target, log) in targets.iter().zip(&logs) {

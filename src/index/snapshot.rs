@@ -54,6 +54,8 @@ pub struct Info {
     pub channels: Option<usize>,
     /// The inner distance.
     pub metric: Metric,
+    /// The degree of the polynomial that is kept for each shape, if one is.
+    pub polynomial: Option<usize>,
     /// The names of the metadata fields.
     pub fields: Vec<String>,
 }
@@ -89,12 +91,12 @@ impl Snapshot {
             plan.or_else(|| manifest.settings.recipe().map(|recipe| (recipe, Fourier::new(recipe.dims))));
         let identity = |entry: &SegmentEntry| (entry.number, entry.checksum, entry.rows);
         let mut segments = Vec::new();
-        for (entry, (recipe, _)) in manifest.segments.iter().zip(plan.iter().cycle()) {
+        for entry in &manifest.segments {
             let mut open =
                 previous.iter().flat_map(|old| old.state.manifest.segments.iter().zip(&old.state.segments));
             segments.push(match open.find(|(old, _)| identity(old) == identity(entry)) {
                 Some((_, segment)) => segment.clone(),
-                None => Arc::new(Segment::open(disk, path, entry, recipe.dims)?),
+                None => Arc::new(Segment::open(disk, path, entry, &manifest.settings)?),
             });
         }
         Ok(Self {
@@ -128,6 +130,7 @@ impl Snapshot {
             length: manifest.settings.length,
             channels: manifest.settings.channels,
             metric: manifest.settings.metric,
+            polynomial: manifest.settings.degree,
             fields: manifest.fields.clone(),
         }
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::stored::BATCH;
 use super::{Condition, Options, Progress, Snapshot, merge};
 use crate::segment::{self, Draft, Field, Record, Segment, StoredOutline};
-use crate::shape::{Contour, Recipe, Shape};
+use crate::shape::{Contour, Polynomial, Recipe, Shape};
 use crate::storage::{Disk, Manifest, RealDisk, Row, SegmentEntry, Transaction};
 use crate::{Error, Result};
 
@@ -45,6 +45,7 @@ pub struct Writer {
 /// A shape's signature, and the row that has its id.
 struct Prepared {
     series: Vec<f32>,
+    polynomial: Vec<f32>,
     contour: Option<Contour>,
     holder: Option<(usize, Row)>,
 }
@@ -169,10 +170,10 @@ impl Writer {
         for batch in shapes.chunks(BATCH) {
             // A draft fills only between batches, so each id is either in `ids` or found by `prepare`.
             if self.draft.as_ref().is_some_and(|draft| draft.len() + batch.len() > merge::SEGMENT_ROWS) {
-                self.writing(|writer| writer.seal(recipe))?;
+                self.writing(|writer| writer.seal())?;
             }
             let (segments, entries) = (&self.segments, &self.manifest.segments);
-            let prepare = |shape| prepare(shape, recipe, segments, entries);
+            let prepare = |shape| prepare(shape, recipe, settings.degree, segments, entries);
             let prepared: Vec<_> = batch.par_iter().with_min_len(16).map(prepare).collect();
             for (shape, prepared) in batch.iter().zip(prepared) {
                 self.push(shape, prepared?, recipe, replace)?;
@@ -210,7 +211,7 @@ impl Writer {
             let outline =
                 prepared.contour.as_ref().map(|contour| StoredOutline::encode(contour, &mut buffer));
             let draft = writer.draft.get_or_insert_with(|| Draft::new(writer.transaction.dir(), recipe.dims));
-            draft.push(&prepared.series, &record, outline)
+            draft.push(&prepared.series, &prepared.polynomial, &record, outline)
         })
     }
 
@@ -247,11 +248,16 @@ impl Writer {
     }
 
     /// Writes a full draft out as a segment, which stays unpublished until the commit.
-    fn seal(&mut self, recipe: Recipe) -> Result<()> {
+    fn seal(&mut self) -> Result<()> {
         let Some(draft) = self.draft.take() else { return Ok(()) };
         self.ids = HashSet::new();
         let entry = self.build(draft)?;
-        let segment = Segment::open(&**self.transaction.disk(), self.transaction.dir(), &entry, recipe.dims)?;
+        let segment = Segment::open(
+            &**self.transaction.disk(),
+            self.transaction.dir(),
+            &entry,
+            &self.manifest.settings,
+        )?;
         self.segments.push(Arc::new(segment));
         self.manifest.segments.push(entry);
         Ok(())
@@ -307,6 +313,7 @@ fn fields_of<'a>(shape: &'a Shape, contour: Option<&Contour>) -> Vec<(&'a str, F
 fn prepare(
     shape: &Shape,
     recipe: Recipe,
+    degree: Option<usize>,
     segments: &[Arc<Segment>],
     entries: &[SegmentEntry],
 ) -> Result<Prepared> {
@@ -317,7 +324,10 @@ fn prepare(
     let (series, contour) = recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?;
     let holder =
         super::snapshot::find_live(segments.iter().map(|segment| segment.reader(None)), entries, &shape.id)?;
-    Ok(Prepared { series, contour, holder })
+    let fit =
+        |degree| Polynomial::of(shape.outline_for_polynomial()?, degree).map_err(|cause| shape.error(cause));
+    let polynomial = degree.map(fit).transpose()?.map(|fit| fit.to_words()).unwrap_or_default();
+    Ok(Prepared { series, polynomial, contour, holder })
 }
 
 impl std::fmt::Debug for Writer {

@@ -1,9 +1,10 @@
-//! The exact searches. They differ in what they read, and return the same shapes.
+//! The searches. The exact ones differ in what they read, and return the same shapes.
 
 mod auto;
 mod cursor;
 mod nearest;
 mod paper;
+pub(crate) mod polynomial;
 mod scan;
 mod sieve;
 mod stats;
@@ -24,7 +25,7 @@ use crate::segment::Reader;
 use crate::storage::{Row, RowSet};
 use crate::{Error, Result};
 
-/// How to search. Every method is exact, and gives the same hits.
+/// How to search. Every method but the last is exact, and gives the same hits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
@@ -39,11 +40,13 @@ pub enum Method {
     Abandon,
     /// Every shift of every shape, to the end.
     Brute,
+    /// Approximate, and by another distance: see [`Polynomial`](crate::Polynomial). The index must keep them.
+    Polynomial,
 }
 
 impl Method {
-    /// Every method.
-    pub const ALL: [Self; 5] = [Self::Auto, Self::Paper, Self::Scan, Self::Abandon, Self::Brute];
+    /// Every exact method.
+    pub const EXACT: [Self; 5] = [Self::Auto, Self::Paper, Self::Scan, Self::Abandon, Self::Brute];
 
     /// The name that the command line uses.
     pub fn name(self) -> &'static str {
@@ -53,6 +56,7 @@ impl Method {
             Self::Scan => "scan",
             Self::Abandon => "abandon",
             Self::Brute => "brute",
+            Self::Polynomial => "polynomial",
         }
     }
 }
@@ -67,7 +71,8 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose("methods", name, &Self::ALL.map(|method| (method.name(), method)))
+        let all = Self::EXACT.into_iter().chain([Self::Polynomial]);
+        choose("methods", name, &all.map(|method| (method.name(), method)).collect::<Vec<_>>())
     }
 }
 
@@ -119,13 +124,13 @@ impl<'a> Search<'a> {
         Self { targets, scorer, nearest, stats: Stats::default() }
     }
 
-    /// The nearest shapes and all that tie with the last of them, in no order.
+    /// The nearest shapes and all that tie with the last of them, in no order. It is exact whatever the method.
     pub fn run(mut self, method: Method) -> Result<(Vec<(Place, Alignment)>, Stats)> {
         let is_warped = self.scorer.comparison().band > 0;
         match method {
             Method::Auto if is_warped => self.auto_warped()?,
             Method::Paper if is_warped => self.paper_warped()?,
-            Method::Auto => self.auto()?,
+            Method::Auto | Method::Polynomial => self.auto()?,
             Method::Paper => self.paper()?,
             Method::Scan => self.scan(Scorer::best)?,
             Method::Abandon => self.scan(scan::abandon)?,

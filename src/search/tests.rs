@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Method, Nearest, Search, Target};
 use crate::distance::{Code, Comparison, Fourier, Full, Metric, Scorer};
 use crate::segment::{self, Draft, Reader, Record, Region, Segment};
-use crate::shape::Dims;
+use crate::shape::{Dims, Recipe, Signature};
 use crate::storage::{PageLog, PageNo, RealDisk, Row, RowSet, Settings, Transaction};
 
 const DIMS: Dims = Dims { length: 256, channels: 1 };
@@ -48,10 +48,12 @@ fn no_series_page_is_read_but_for_a_live_shape_that_passed_every_bound() {
     let mut draft = Draft::new(transaction.dir(), DIMS);
     for id in 0..3000 {
         let record = Record { id: id.to_string(), label: None, source: None, fields: Vec::new() };
-        draft.push(&series(&mut random), &record, None).unwrap();
+        draft.push(&series(&mut random), &[], &record, None).unwrap();
     }
-    let entry = segment::build(draft, &Settings::default(), &mut transaction, &|_| ()).unwrap();
-    let segment = Segment::open(&RealDisk, transaction.dir(), &entry, DIMS).unwrap();
+    let mut settings = Settings::default();
+    settings.settle(Recipe { signature: Signature::Raw, dims: DIMS, resample: false });
+    let entry = segment::build(draft, &settings, &mut transaction, &|_| ()).unwrap();
+    let segment = Segment::open(&RealDisk, transaction.dir(), &entry, &settings).unwrap();
     let (unlogged, fourier, mut hidden) = (segment.reader(None), Fourier::new(DIMS), RowSet::default());
     let start = unlogged.layout.bytes(Region::Series).start;
     let pages_of = |row: Row| {

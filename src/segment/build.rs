@@ -12,6 +12,7 @@ use super::partition::{self, Entry, Sorter};
 use super::{Cell, Draft, Layout, Region, lookup, profiles, run, series, sketches};
 use crate::Result;
 use crate::distance::{Fourier, Heads, Metric, Spectrum, self_distances};
+use crate::shape::Polynomial;
 use crate::storage::{
     FileName, PageNo, PageWriter, Pages, Row, RowSet, SegmentEntry, Settings, Spool, Transaction,
 };
@@ -46,7 +47,7 @@ pub(crate) fn build(
     let counts = Counts {
         rows: rows as u32,
         cell_rows: settings.centres.map_or(usual.min(rows), |centres| rows.div_ceil(centres)) as u32,
-        degree: 0,
+        degree: settings.degree.unwrap_or(0) as u32,
         outline_bytes: shapes.outlines.len() as u64,
         lookup_entries: shapes.lookup_entries as u32,
         record_bytes: shapes.records.len() as u64,
@@ -67,6 +68,7 @@ pub(crate) fn build(
     let path = FileName::Segment(number).within(transaction.home());
     let mut out = Output(PageWriter::new(path, file, &starts, layout.data_pages()));
     builder.write_runs(&entries, &mut out)?;
+    builder.write_polynomials(&entries, &mut out)?;
     builder.write_records(&entries, &mut out)?;
     let checksum = out.0.finish(|digest| Header::new(counts, &heads, digest).as_bytes().to_vec())?;
     let pages = Pages::with_checksums(layout.data_pages()) as u64;
@@ -188,6 +190,15 @@ impl Builder<'_> {
         let (fence, page, extent) = run::encode(&self.heads.brief, &keys, &briefs);
         (self.advance)(entries.len());
         EncodedLeaf { starts_cell: index == 0, fence, page, extent, sketches, profiles, series }
+    }
+
+    fn write_polynomials(&self, entries: &[Entry], out: &mut Output) -> Result<()> {
+        for entry in entries.iter().filter(|_| self.layout.degree > 0) {
+            let words = self.shapes.polynomial(entry.arrival as usize);
+            out.append(Region::SignKeys, Polynomial::from_words(self.layout.degree, words).key().as_bytes())?;
+            out.append(Region::Polynomials, words.as_bytes())?;
+        }
+        Ok(())
     }
 
     fn write_records(&self, entries: &[Entry], out: &mut Output) -> Result<()> {

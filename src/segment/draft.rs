@@ -11,6 +11,7 @@ use crate::storage::{Row, Spool, Spooled};
 pub(crate) struct Draft {
     dims: Dims,
     series: Spool<f32>,
+    polynomials: Spool<f32>,
     offsets: Spool<u64>,
     records: Spool<u8>,
     outlines: Spool<u8>,
@@ -26,6 +27,7 @@ pub(crate) struct Draft {
 pub(crate) struct Arrivals {
     pub dims: Dims,
     series: Spooled<f32>,
+    polynomials: Spooled<f32>,
     pub(super) offsets: Spooled<u64>,
     pub(super) records: Spooled<u8>,
     pub(super) outlines: Spooled<u8>,
@@ -37,6 +39,7 @@ impl Draft {
         Self {
             dims,
             series: Spool::new(dir),
+            polynomials: Spool::new(dir),
             offsets: Spool::new(dir),
             records: Spool::new(dir),
             outlines: Spool::new(dir),
@@ -51,8 +54,14 @@ impl Draft {
         self.offsets.len()
     }
 
-    /// After an error the draft must be dropped.
-    pub fn push(&mut self, series: &[f32], record: &Record, outline: Option<StoredOutline>) -> Result<()> {
+    /// `polynomial` is empty for every shape or for none. After an error the draft must be dropped.
+    pub fn push(
+        &mut self,
+        series: &[f32],
+        polynomial: &[f32],
+        record: &Record,
+        outline: Option<StoredOutline>,
+    ) -> Result<()> {
         self.item.clear();
         if let Some(source) = record.source
             && self.source.as_ref().is_none_or(|(last, _)| last != source)
@@ -68,13 +77,14 @@ impl Draft {
         self.records.extend(&self.item)?;
         self.outlines.extend(outline.map_or(&[], |outline| outline.0))?;
         self.lookup_entries += lookup::entries(record, Row(0)).count();
+        self.polynomials.extend(polynomial)?;
         self.series.extend(series)
     }
 
     /// Adds a shape from a segment.
     pub fn copy(&mut self, reader: Reader, row: Row) -> Result<()> {
         let (record, outline) = reader.record_and_outline(row)?;
-        self.push(reader.finite_series(row)?, &record, outline)
+        self.push(reader.finite_series(row)?, reader.polynomial_words(row)?, &record, outline)
     }
 
     /// Adds all of another draft's shapes.
@@ -85,7 +95,7 @@ impl Draft {
             let outline = outline
                 .map(|offset| &other.outlines[offset..])
                 .map(|rest| StoredOutline(&rest[..StoredOutline::size(rest)]));
-            self.push(other.series(index), &record, outline)
+            self.push(other.series(index), other.polynomial(index), &record, outline)
         })
     }
 
@@ -93,6 +103,7 @@ impl Draft {
         Ok(Arrivals {
             dims: self.dims,
             series: self.series.finish()?,
+            polynomials: self.polynomials.finish()?,
             offsets: self.offsets.finish()?,
             records: self.records.finish()?,
             outlines: self.outlines.finish()?,
@@ -108,6 +119,11 @@ impl Arrivals {
 
     pub fn series(&self, index: usize) -> &[f32] {
         &self.series[index * self.dims.values()..][..self.dims.values()]
+    }
+
+    pub fn polynomial(&self, index: usize) -> &[f32] {
+        let words = self.polynomials.len() / self.len();
+        &self.polynomials[index * words..][..words]
     }
 
     /// The record, and the offset of its outline.

@@ -6,7 +6,7 @@ use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 
 use super::{directory, run, series, sketches};
 use crate::distance::{Coefficient, Head, Heads, Profile};
-use crate::shape::{Dims, MAX_CHANNELS};
+use crate::shape::{DEGREES, Dims, MAX_CHANNELS, Polynomial, SignKey};
 use crate::storage::{FORMAT_VERSION, PAGE_SIZE, PageLog, Row, SegmentEntry};
 
 const MAGIC: [u8; 8] = *b"RIDXSEGM";
@@ -32,6 +32,10 @@ pub enum Region {
     Profiles,
     /// Each shape's series and its distances to its own shifts.
     Series,
+    /// The signs of each shape's polynomial, if the index keeps one.
+    SignKeys,
+    /// Those polynomials.
+    Polynomials,
     /// Where each shape's record starts.
     Offsets,
     /// Ids, labels and metadata.
@@ -46,7 +50,7 @@ pub enum Region {
 
 impl Region {
     /// Every region, in file order.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::Header,
         Self::Directory,
         Self::Centres,
@@ -55,6 +59,8 @@ impl Region {
         Self::Sketches,
         Self::Profiles,
         Self::Series,
+        Self::SignKeys,
+        Self::Polynomials,
         Self::Offsets,
         Self::Records,
         Self::Outlines,
@@ -121,6 +127,7 @@ impl Header {
             (header.counts, Dims { length: header.length.into(), channels: header.channels.into() });
         let valid = (header.magic, header.version) == (MAGIC, FORMAT_VERSION)
             && dims.is_valid()
+            && counts.degree as usize <= *DEGREES.end()
             && counts.rows <= SegmentEntry::MAX_ROWS
             && (1..=counts.rows).contains(&counts.cell_rows)
             && counts.record_bytes.max(counts.outline_bytes) < 1 << 40;
@@ -142,6 +149,8 @@ pub(crate) struct Layout {
     pub dims: Dims,
     pub rows: usize,
     pub cell_rows: usize,
+    /// Of the polynomials, or 0 if there are none.
+    pub degree: usize,
     /// The most rows in a leaf.
     pub leaf_rows: usize,
     /// The number of nodes at each level of the directory, from the one above the cells to the root.
@@ -154,9 +163,16 @@ impl Layout {
     pub(super) fn new(counts: Counts, heads: &Heads) -> Self {
         let (dims, rows, cell_rows) = (heads.full.dims(), counts.rows as usize, counts.cell_rows as usize);
         let (brief, full) = (heads.brief.width(), heads.full.width());
-        let levels = directory::levels(rows.div_ceil(cell_rows));
-        let mut layout =
-            Self { dims, rows, cell_rows, leaf_rows: run::leaf_rows(brief), levels, regions: Vec::new() };
+        let (levels, degree) = (directory::levels(rows.div_ceil(cell_rows)), counts.degree as usize);
+        let mut layout = Self {
+            dims,
+            rows,
+            cell_rows,
+            degree,
+            leaf_rows: run::leaf_rows(brief),
+            levels,
+            regions: Vec::new(),
+        };
         let leaves = layout.leaves_of(Cell(layout.cells() - 1)).end;
         let mut start = 0;
         for region in Region::ALL {
@@ -171,6 +187,8 @@ impl Layout {
                 Region::Sketches => rows * 4 * sketches::words(full),
                 Region::Profiles => rows * dims.channels * size_of::<Profile>(),
                 Region::Series => rows * 4 * series::words(dims),
+                Region::SignKeys => rows * size_of::<SignKey>() * usize::from(degree > 0),
+                Region::Polynomials => rows * 4 * Polynomial::words(degree),
                 Region::Offsets => rows * size_of::<u64>(),
                 Region::Records => counts.record_bytes as usize,
                 Region::Outlines => counts.outline_bytes as usize,

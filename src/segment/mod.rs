@@ -10,6 +10,7 @@ mod layout;
 mod lookup;
 mod outline;
 mod partition;
+mod polynomials;
 mod profiles;
 mod record;
 mod run;
@@ -34,8 +35,7 @@ pub(crate) use series::DistanceList;
 
 use crate::distance::Heads;
 use crate::error::At;
-use crate::shape::Dims;
-use crate::storage::{Disk, FileName, PAGE_SIZE, PageLog, PageNo, Pages, SegmentEntry};
+use crate::storage::{Disk, FileName, PAGE_SIZE, PageLog, PageNo, Pages, SegmentEntry, Settings};
 use crate::{Error, Result};
 
 pub(crate) struct Segment {
@@ -47,7 +47,7 @@ pub(crate) struct Segment {
 
 impl Segment {
     /// Reads two pages, the header and its checksum's, whatever the segment's size.
-    pub fn open(disk: &dyn Disk, dir: &Path, entry: &SegmentEntry, dims: Dims) -> Result<Self> {
+    pub fn open(disk: &dyn Disk, dir: &Path, entry: &SegmentEntry, settings: &Settings) -> Result<Self> {
         let path = FileName::Segment(entry.number).within(dir);
         let map = disk.map(&path).at(&path)?;
         let pages = Pages::new(path, map, entry.pages)?;
@@ -57,7 +57,10 @@ impl Segment {
             return Err(damaged("this is not the segment that the manifest names"));
         }
         let (header, heads, layout) = layout::Header::parse(bytes)
-            .filter(|(_, _, layout)| layout.dims == dims && layout.rows == entry.rows as usize)
+            .filter(|(_, _, layout)| settings.recipe().is_some_and(|recipe| recipe.dims == layout.dims))
+            .filter(|(_, _, layout)| {
+                layout.degree == settings.degree.unwrap_or(0) && layout.rows == entry.rows as usize
+            })
             .filter(|(_, _, layout)| layout.data_pages() == pages.data_pages())
             .ok_or_else(|| damaged("the header does not describe this segment"))?;
         Ok(Self { digest: header.digest, pages, layout, heads })

@@ -184,7 +184,8 @@ impl<'a> Reader<'a> {
             .map_or_else(|error| error, |offset| self.damaged(Region::Records, offset, cause))
     }
 
-    fn record_offset(self, row: Row) -> Result<usize> {
+    /// Rises with the order in which shapes were added.
+    pub fn record_offset(self, row: Row) -> Result<usize> {
         Ok(self.array::<u64>(Region::Offsets, row.index()..row.index() + 1)?[0] as usize)
     }
 

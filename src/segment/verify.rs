@@ -10,6 +10,7 @@ use crate::distance::{
     Brief, Code, Comparison, Fourier, Full, LANES, Metric, Profile, Projection, Quad, Scorer, Span, Spectrum,
     self_distances,
 };
+use crate::shape::SignKey;
 use crate::storage::{PAGE_SIZE, PageNo, Row, RowSet};
 
 /// Another processor's FFT may round otherwise, by far less than this share of a projection's norm. A
@@ -32,6 +33,7 @@ impl Segment {
             checker.leaf(cell, index).map(|()| advance(self.layout.rows_of_leaf(cell, index).len()))
         }))?;
         checker.directory()?;
+        checker.polynomials()?;
         checker.records(fields)
     }
 
@@ -163,6 +165,22 @@ impl Checker<'_> {
             expected.as_flattened().as_flattened(),
             "a box is not that of its leaves",
         )
+    }
+
+    fn polynomials(&self) -> Result<()> {
+        let rows = self.reader.layout.all_rows().filter(|_| self.reader.layout.degree > 0);
+        self.reader.prefetch_region(Region::Polynomials);
+        for row in rows {
+            let (offset, key) = (row.index()..row.index() + 1, self.reader.polynomial(row)?.key());
+            let same = self.reader.array::<SignKey>(Region::SignKeys, offset)? == [key];
+            self.require(
+                same,
+                Region::SignKeys,
+                row.index() * size_of::<SignKey>(),
+                "a sign key does not match its polynomial",
+            )?;
+        }
+        Ok(())
     }
 
     fn records(&self, fields: usize) -> Result<()> {

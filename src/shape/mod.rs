@@ -2,7 +2,9 @@
 
 mod frame;
 mod metadata;
+mod multiscale;
 mod outline;
+mod polynomial;
 mod signature;
 
 use std::sync::Arc;
@@ -12,6 +14,8 @@ pub use frame::Frame;
 pub use metadata::{Metadata, Value};
 pub(crate) use outline::Contour;
 pub use outline::Outline;
+pub use polynomial::{DEGREES, Polynomial};
+pub(crate) use polynomial::{SignKey, check_degree};
 pub(crate) use signature::{Dims, LARGEST_VALUE, Recipe};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
 
@@ -123,6 +127,13 @@ impl Shape {
     pub fn with_field(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.metadata.insert(name.into(), value.into());
         self
+    }
+
+    pub(crate) fn outline_for_polynomial(&self) -> Result<&Outline, Error> {
+        match &self.geometry {
+            Geometry::Outline(outline) => Ok(outline),
+            Geometry::Series { .. } => Err(self.error("this is a series, and a polynomial needs an outline")),
+        }
     }
 
     /// An error that says where this shape came from.

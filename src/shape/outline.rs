@@ -88,7 +88,8 @@ impl Outline {
         let farthest = path.ring.iter().map(Point::norm_sqr).fold(0.0, f64::max).sqrt();
         let mut points = path.resample_from_landmark(farthest, length);
         points.iter_mut().for_each(|point| *point /= farthest);
-        point_upward(&mut points);
+        let steps = upward_steps(&points, length);
+        points.rotate_left(steps);
         let kept = if path.ring.len() > KEPT_POINTS + 1 {
             path.resample_from_landmark(farthest, KEPT_POINTS)
         } else {
@@ -125,14 +126,14 @@ pub(super) fn areas(ring: &[Point]) -> [f64; 2] {
 }
 
 /// A closed ring about its centroid, with the arc length at each vertex.
-struct Path {
+pub(super) struct Path {
     ring: Vec<Point>,
     arcs: Vec<f64>,
     centroid: Point,
 }
 
 impl Path {
-    fn about_centroid(mut ring: Vec<Point>) -> Self {
+    pub fn about_centroid(mut ring: Vec<Point>) -> Self {
         let (mut arcs, mut arc, mut moment) = (vec![0.0], 0.0, Point::ZERO);
         for edge in ring.windows(2) {
             let step = (edge[1] - edge[0]).norm_sqr().sqrt();
@@ -147,6 +148,12 @@ impl Path {
 
     fn perimeter(&self) -> f64 {
         self.arcs[self.arcs.len() - 1]
+    }
+
+    /// Evenly spaced points from a share of the way round.
+    pub fn resample<const N: usize>(&self, start: f64) -> [Point; N] {
+        let mut edge = 0;
+        std::array::from_fn(|t| self.point_at((start + t as f64 / N as f64) * self.perimeter(), &mut edge))
     }
 
     /// Resamples from the farthest vertex. In a rectangle several tie and rounding must not choose, so
@@ -184,18 +191,17 @@ impl Path {
         while *edge + 1 < 2 * count && arc_at(*edge + 1) <= arc {
             *edge += 1;
         }
-        let (from, to) = (self.ring[*edge % count], self.ring[*edge % count + 1]);
+        let vertex = if *edge < count { *edge } else { *edge - count };
+        let (from, to) = (self.ring[vertex], self.ring[vertex + 1]);
         let span = arc_at(*edge + 1) - arc_at(*edge);
         if span > 0.0 { from + (to - from) * ((arc - arc_at(*edge)) / span) } else { from }
     }
 }
 
-/// Rolls by whole steps until the first complex harmonic points straight up at index 0. Then a shift is
-/// an angle, and reversing about index 0 is a left-right mirror.
-fn point_upward(points: &mut [Point]) {
-    let length = points.len() as f64;
-    let back = Point::cis(-TAU / length);
+/// The steps, of `length` to a lap, by which to roll these points so that their first complex harmonic points
+/// straight up at index 0. Then a shift is an angle, and reversing about index 0 is a left-right mirror.
+pub(super) fn upward_steps(points: &[Point], length: usize) -> usize {
+    let back = Point::cis(-TAU / points.len() as f64);
     let harmonic = points.iter().rev().fold(Point::ZERO, |sum, point| sum * back + point);
-    let steps = ((FRAC_PI_2 - harmonic.arg()) / TAU * length).round().rem_euclid(length);
-    points.rotate_left(steps as usize);
+    ((FRAC_PI_2 - harmonic.arg()) / TAU * length as f64).round().rem_euclid(length as f64) as usize
 }

@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::{Contour, Geometry};
+use super::outline::KEPT_POINTS;
+use super::{Contour, Geometry, multiscale};
 use crate::Error;
 use crate::error::choose;
 
@@ -31,11 +32,14 @@ pub enum Signature {
     Raw,
     /// An outline's distance from its centroid, over its mean.
     Radius,
+    /// Six channels along an outline: its radius, thickness, bays, and bending at three scales. A copy is
+    /// within about 0.1, and an unrelated shape about 1 away, at any length.
+    Multiscale,
 }
 
 impl Signature {
     /// Every signature.
-    pub const ALL: [Self; 3] = [Self::Zscore, Self::Raw, Self::Radius];
+    pub const ALL: [Self; 4] = [Self::Multiscale, Self::Radius, Self::Zscore, Self::Raw];
 
     /// The name that options and manifests use.
     pub fn name(self) -> &'static str {
@@ -43,6 +47,7 @@ impl Signature {
             Self::Zscore => "zscore",
             Self::Raw => "raw",
             Self::Radius => "radius",
+            Self::Multiscale => "multiscale",
         }
     }
 
@@ -51,10 +56,14 @@ impl Signature {
         1
     }
 
+    fn outline_channels(self) -> usize {
+        if self == Self::Multiscale { multiscale::CHANNELS } else { 1 }
+    }
+
     pub(crate) fn default_for(geometry: &Geometry) -> Self {
         match geometry {
             Geometry::Series { .. } => Self::Zscore,
-            Geometry::Outline(_) => Self::Radius,
+            Geometry::Outline(_) => Self::Multiscale,
         }
     }
 }
@@ -116,7 +125,9 @@ impl Recipe {
         let signature = signature.unwrap_or(Signature::default_for(first));
         let own = match first {
             Geometry::Series { values, channels } => dims_of(values, *channels)?,
-            Geometry::Outline(_) => Dims { length: Self::OUTLINE_LENGTH, channels: 1 },
+            Geometry::Outline(_) => {
+                Dims { length: Self::OUTLINE_LENGTH, channels: signature.outline_channels() }
+            }
         };
         let dims = Dims { length: length.unwrap_or(own.length), ..own };
         if !dims.is_valid() {
@@ -134,9 +145,16 @@ impl Recipe {
         let (values, contour) = match geometry {
             Geometry::Series { values, channels } => (self.of_series(values, *channels)?, None),
             Geometry::Outline(outline) => {
-                self.expect_channels(1)?;
-                let contour = outline.contour(self.dims.length)?;
-                (self.of_contour(&contour), Some(contour))
+                self.expect_channels(self.signature.outline_channels())?;
+                let contour = outline.contour(if self.signature == Signature::Multiscale {
+                    KEPT_POINTS
+                } else {
+                    self.dims.length
+                })?;
+                (
+                    self.of_contour(&contour).ok_or("the outline winds too tightly to be measured")?,
+                    Some(contour),
+                )
             }
         };
         match values.iter().find(|value| value.abs() > LARGEST_VALUE) {
@@ -155,7 +173,10 @@ impl Recipe {
     fn of_series(&self, values: &[f64], channels: usize) -> Result<Vec<f64>, String> {
         let (own, length) = (dims_of(values, channels)?.length, self.dims.length);
         if !matches!(self.signature, Signature::Zscore | Signature::Raw) {
-            return Err(format!("this is a series, and the {} signature needs an outline", self.signature));
+            return Err(format!(
+                "this is a series, and the {} signature needs an outline; the zscore signature takes both",
+                self.signature
+            ));
         }
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
             return Err(format!("value {index} is {}; every value must be a finite number", values[index]));
@@ -177,9 +198,10 @@ impl Recipe {
         Ok(series)
     }
 
-    fn of_contour(&self, contour: &Contour) -> Vec<f64> {
+    fn of_contour(&self, contour: &Contour) -> Option<Vec<f64>> {
         let mut radii: Vec<f64> = contour.points.iter().map(|point| point.norm_sqr().sqrt()).collect();
         let factor = match self.signature {
+            Signature::Multiscale => return multiscale::signature(&contour.points, self.dims.length),
             Signature::Zscore => {
                 normalise(&mut radii, ROUND);
                 1.0
@@ -187,7 +209,7 @@ impl Recipe {
             Signature::Raw => contour.size,
             Signature::Radius => radii.len() as f64 / radii.iter().sum::<f64>(),
         };
-        radii.iter().map(|radius| radius * factor).collect()
+        Some(radii.iter().map(|radius| radius * factor).collect())
     }
 }
 

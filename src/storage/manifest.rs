@@ -8,7 +8,7 @@ use byteorder::{LE, ReadBytesExt, WriteBytesExt};
 use super::{Disk, FORMAT_VERSION, RowSet};
 use crate::distance::Metric;
 use crate::error::At;
-use crate::shape::{Dims, LENGTHS, Recipe, Signature};
+use crate::shape::{DEGREES, Dims, LENGTHS, Recipe, Signature};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"RIDXMANI";
@@ -59,6 +59,8 @@ pub(crate) struct Settings {
     pub metric: Metric,
     /// The most cells in a segment, if the creator chose.
     pub centres: Option<usize>,
+    /// The degree of the polynomial that is kept for each shape, if one is.
+    pub degree: Option<usize>,
 }
 
 impl Settings {
@@ -166,13 +168,13 @@ impl Manifest {
     }
 
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let Settings { signature, length, channels, resample, metric, centres } = self.settings;
+        let Settings { signature, length, channels, resample, metric, centres, degree } = self.settings;
         out.write_u32::<LE>(FORMAT_VERSION)?;
         out.write_u64::<LE>(self.generation)?;
         out.write_u64::<LE>(self.next_segment)?;
         write_text(out, signature.map_or("", Signature::name))?;
         out.write_u32::<LE>(signature.map_or(0, Signature::version))?;
-        for number in [length, channels, centres] {
+        for number in [length, channels, centres, degree] {
             out.write_u32::<LE>(number.unwrap_or(0) as u32)?;
         }
         out.write_u8(resample.into())?;
@@ -205,12 +207,16 @@ fn read_settings(input: &mut &[u8]) -> io::Result<Settings> {
         return Err(io::Error::new(ErrorKind::Unsupported, cause));
     }
     let mut number = || input.read_u32::<LE>().map(|number| (number > 0).then_some(number as usize));
-    let (length, channels, centres) = (number()?, number()?, number()?);
+    let (length, channels, centres, degree) = (number()?, number()?, number()?, number()?);
     let resample = input.read_u8()? != 0;
     let metric = Metric::new(input.read_f64::<LE>()?).map_err(io::Error::other)?;
     let dims = Dims { length: length.unwrap_or(*LENGTHS.start()), channels: channels.unwrap_or(1) };
+    require(
+        degree.is_none_or(|degree| DEGREES.contains(&degree)),
+        "the polynomials' degree is out of range",
+    )?;
     require(dims.is_valid(), "the signature's size is out of range")?;
-    Ok(Settings { signature, length, channels, resample, metric, centres })
+    Ok(Settings { signature, length, channels, resample, metric, centres, degree })
 }
 
 fn read_segment(input: &mut &[u8]) -> io::Result<SegmentEntry> {

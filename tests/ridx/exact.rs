@@ -149,7 +149,7 @@ fn check(seed: u64, length: usize, channels: usize, count: usize, p: f64, band: 
             let hits = search(Method::Auto);
             assert_eq!(hits.len(), expected, "{rules:?}");
             compare(&hits, &truth, &series, rules);
-            for &method in &Method::ALL[1..if number == round { 5 } else { 3 }] {
+            for &method in &Method::EXACT[1..if number == round { 5 } else { 3 }] {
                 assert_eq!(search(method), hits, "{method} {rules:?}");
             }
         }

@@ -383,7 +383,7 @@ fn every_damaged_file_is_listed_or_else_skipped_whole() {
     damaged.iter().for_each(|(name, text, _)| scratch.write(&format!("in/{name}"), text));
     scratch.write("in/good.geojson", &good);
     let (_, said) = scratch.run("create index in", 1);
-    for ((name, _, cause), line) in damaged.iter().zip(said.lines()) {
+    for ((name, _, cause), line) in damaged.iter().zip(said.lines().skip(1)) {
         assert!(line.contains(name) && line.contains(cause), "{line}");
     }
     assert!(said.contains("9 files could not be read") && scratch.list(".") == ["in"]);
