@@ -90,7 +90,11 @@ impl Console {
     }
 
     /// Reads inputs, counting their shapes on the screen.
-    pub fn read(&self, inputs: &Inputs, mut take: impl FnMut(&[Shape]) -> Result<()>) -> Result<Summary> {
+    pub fn read(
+        &self,
+        inputs: &Inputs,
+        mut take: impl FnMut(&[Shape]) -> Result<()> + Send,
+    ) -> Result<Summary> {
         let mut count = 0;
         inputs.read(|shapes| {
             count += shapes.len();

@@ -165,11 +165,12 @@ impl Heads {
             chosen.sort_by_key(|coefficient| coefficient.rank());
             Head::new(dims, baseline, &chosen).expect("the coefficients are distinct and sorted")
         };
-        // If no brief head holds enough, as in noise, a wide one would only cost more.
+        // If no brief head holds even half, as in noise, a wide one would only cost more.
         let brief = (8..=Self::MAX_BRIEF_WIDTH)
             .step_by(8)
             .find(|&width| holds(width, Self::BRIEF_SHARE))
-            .unwrap_or(8);
+            .unwrap_or(if holds(Self::MAX_BRIEF_WIDTH, 0.5) { Self::MAX_BRIEF_WIDTH } else { 8 });
+
         let widest = (dims.values() / 32 * 4).clamp(brief + 8, Self::MAX_FULL_WIDTH);
         let full = (brief..widest).step_by(4).find(|&width| holds(width, Self::FULL_SHARE)).unwrap_or(widest);
         Self { brief: head(brief), full: head(full) }

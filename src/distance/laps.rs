@@ -23,7 +23,7 @@ impl Laps {
 
     /// The values that each channel takes up.
     pub fn pitch(dims: Dims) -> usize {
-        2 * dims.length + LANES
+        2 * (dims.length + LANES)
     }
 
     pub fn load(&mut self, series: &[f32], mirrored: bool) {

@@ -26,13 +26,15 @@ pub(super) struct Warper {
     band: usize,
     /// Point after point, each with all its channels.
     query: Vec<f32>,
-    /// Each point's value, and the ends of the query's envelope there.
-    points: Vec<(u32, [f32; 3])>,
+    /// The ends of the query's envelope at each point.
+    points: Vec<(u32, [f32; 2])>,
     /// The envelope of the series in hand, and whether it is known yet.
     stored: Envelope,
     is_stored: bool,
     scratch: Vec<f32>,
     row: Vec<Lanes<f32>>,
+    /// Of this row and the next, by turns.
+    costs: [Vec<f32>; 2],
     /// What the rows after each will cost at least.
     rest: Vec<Lanes<f32>>,
 }
@@ -45,11 +47,12 @@ impl Warper {
             dims,
             band,
             query: by_point.collect(),
-            points: lanes::scattered(dims, |index| [query[index], lows[index], highs[index]]),
+            points: lanes::scattered(dims, |index| [lows[index], highs[index]]),
             stored: Envelope::default(),
             is_stored: false,
             scratch: Vec::new(),
             row: vec![Lanes([0.0; LANES]); 2 * band + 2],
+            costs: [0, 1].map(|_| vec![0.0; 2 * band + 2 * LANES]),
             rest: vec![Lanes([0.0; LANES]); dims.length],
         }
     }
@@ -117,7 +120,7 @@ impl Warper {
             limit,
             ops,
             #[inline(always)]
-            |sum, &(place, [_, low, high])| {
+            |sum, &(place, [low, high])| {
                 let x = load(simd, values, place as usize);
                 let gap = x - x.max(low).min(high);
                 gap.mul_add(gap, sum)
@@ -127,25 +130,42 @@ impl Warper {
             laps.envelope(self.band, &mut self.stored, &mut self.scratch);
         }
         let [lows, highs] = self.stored.each_ref().map(|side| &side[starts.start..]);
-        let backward = abandoning(
-            &self.points,
-            still_open(forward, limit),
-            limit,
-            ops,
-            #[inline(always)]
-            |sum, &(place, [value, ..])| outside(lows, highs, place as usize, value, sum),
-        )?;
-
-        let (pitch, mut sum) = (Laps::pitch(self.dims), f32x16::splat(simd, 0.0));
+        let (pitch, open) = (Laps::pitch(self.dims), still_open(forward, limit));
+        let (zero, mut backward) = (f32x16::splat(simd, 0.0), open);
         for (i, (point, rest)) in self.query.chunks(self.dims.channels).zip(&mut self.rest).enumerate().rev()
         {
-            rest.0 = sum.to_array();
+            let mut row = zero;
             for (channel, &value) in point.iter().enumerate() {
-                sum = outside(lows, highs, channel * pitch + i, value, sum);
+                let at = channel * pitch + i;
+                let gap = load(simd, lows, at).max(value).min(load(simd, highs, at)) - value;
+                row = gap.mul_add(gap, row);
+            }
+            (rest.0, backward) = (backward.to_array(), backward + row);
+            *ops += (point.len() * LANES) as u64;
+            if i % 8 == 0 && backward.simd_gt(limit).all_true() {
+                return None;
             }
         }
-        *ops += (self.query.len() * LANES) as u64;
         Some(still_open(backward, limit))
+    }
+
+    /// What each cell of row `i` costs, if there is such a row. One shift's cell is the next shift's
+    /// neighbour, so all sixteen share one list.
+    #[inline(always)]
+    fn cost_row<S: Simd>(&mut self, simd: S, laps: &[f32], i: usize) {
+        let Some(point) = self.query.get(i * self.dims.channels..(i + 1) * self.dims.channels) else {
+            return;
+        };
+        let (columns, pitch) = (self.columns(i), Laps::pitch(self.dims));
+        let blocks = self.costs[i % 2].as_chunks_mut::<LANES>().0.iter_mut();
+        for (block, j) in blocks.zip((columns.start..columns.end + LANES - 1).step_by(LANES)) {
+            let mut cost = f32x16::splat(simd, 0.0);
+            for (channel, &value) in point.iter().enumerate() {
+                let gap = load(simd, laps, channel * pitch + j) - value;
+                cost = gap.mul_add(gap, cost);
+            }
+            *block = cost.to_array();
+        }
     }
 
     /// The squared distances, by the same steps as [`Self::distance`].
@@ -157,38 +177,28 @@ impl Warper {
         limit: f32x16<S>,
         ops: &mut u64,
     ) -> Option<f32x16<S>> {
-        let (simd, pitch) = (limit.simd, Laps::pitch(self.dims));
-        let (zero, infinity) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::INFINITY));
+        let (simd, infinity) = (limit.simd, f32x16::splat(limit.simd, f32::INFINITY));
         self.row.fill(Lanes(infinity.to_array()));
         self.row[self.band].0 = open.to_array();
-        for (i, point) in self.query.chunks(self.dims.channels).enumerate() {
+        self.cost_row(simd, laps, 0);
+        for i in 0..self.dims.length {
+            // A row ahead, so that the costs have left the processor's store queue when they are loaded.
+            self.cost_row(simd, laps, i + 1);
             let (columns, mut left, mut least) = (self.columns(i), infinity, infinity);
             let row = &mut self.row[columns.start + self.band - i..][..columns.len() + 1];
             let mut diagonal = f32x16::load_array_ref(simd, &row[0].0);
-            for (slot, j) in columns.clone().enumerate() {
-                let mut cost = zero;
-                for (channel, &value) in point.iter().enumerate() {
-                    let gap = load(simd, laps, channel * pitch + j) - value;
-                    cost = gap.mul_add(gap, cost);
-                }
+            for (slot, cost) in self.costs[i % 2].windows(LANES).take(columns.len()).enumerate() {
                 let above = f32x16::load_array_ref(simd, &row[slot + 1].0);
-                left = cost + diagonal.min(above).min(left);
+                left = f32x16::from_slice(simd, cost) + diagonal.min(above).min(left);
                 (row[slot].0, least, diagonal) = (left.to_array(), least.min(left), above);
             }
-            *ops += (columns.len() * point.len() * LANES) as u64;
+            *ops += ((columns.len() + LANES - 1) * self.dims.channels) as u64;
             if (least + f32x16::load_array_ref(simd, &self.rest[i].0)).simd_gt(limit).all_true() {
                 return None;
             }
         }
         Some(f32x16::load_array_ref(simd, &self.row[self.band].0))
     }
-}
-
-/// Adds the squared gap between `value` and an envelope to `sum`.
-#[inline(always)]
-fn outside<S: Simd>(lows: &[f32], highs: &[f32], at: usize, value: f32, sum: f32x16<S>) -> f32x16<S> {
-    let gap = load(sum.simd, lows, at).max(value).min(load(sum.simd, highs, at)) - value;
-    gap.mul_add(gap, sum)
 }
 
 #[inline(always)]

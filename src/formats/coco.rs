@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
 use super::decode::Text;
-use super::json::{self, Batch, Members};
+use super::json::{self, Batches, Members};
 use super::picture::check_size;
 use super::record::{Part, Record};
 use super::sink::Sink;
@@ -62,16 +62,12 @@ pub(super) fn read(members: &Members, sink: &mut Sink) -> Result<()> {
     };
 
     sink.read_as("COCO");
-    let mut batch = Batch::default();
-    let mut flush = |batch: &mut Batch| {
-        batch
-            .parse(file, convert)
-            .into_iter()
-            .try_for_each(|read| read.and_then(|(record, parts)| sink.push_seen(record, parts)))
-    };
-    let mut each = |position, item| if batch.push(position, item) { flush(&mut batch) } else { Ok(()) };
+    let mut batches = Batches::new(file);
+    let mut advance =
+        |batches: &mut Batches<_>| batches.advance(convert, |(record, parts)| sink.push_seen(record, parts));
+    let mut each = |position, item| if batches.push(position, item) { advance(&mut batches) } else { Ok(()) };
     json::stream(Text::open(&file.path, &file.name)?, file, "annotations", &mut each)?;
-    flush(&mut batch)
+    (0..2).try_for_each(|_| advance(&mut batches))
 }
 
 fn parts(segmentation: Json) -> Result<Vec<Part>, String> {

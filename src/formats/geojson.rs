@@ -5,8 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value as Json};
 
-use super::files::InputFile;
-use super::json::{self, Batch};
+use super::json::{self, Batches};
 use super::locate::Locator;
 use super::record::{Part, Record};
 use super::sink::Sink;
@@ -27,9 +26,8 @@ struct Item {
 
 /// Takes the items of one file.
 pub(super) struct Features<'a, 'b> {
-    file: &'b InputFile,
     locator: Locator<'a, 'b>,
-    batch: Batch,
+    batches: Batches<'b, (Record, Vec<Part>, Option<Frame>)>,
     any: bool,
 }
 
@@ -46,9 +44,9 @@ impl<'a, 'b> Features<'a, 'b> {
         let stated =
             code.filter(|code| matches!(code, 2000..3800 | 3857 | 20100..33000)).map(|_| Frame::Planar);
         Self {
-            file: sink.file,
+            batches: Batches::new(sink.file),
             locator: Locator::new(sink, stated, Some(Frame::LonLat)),
-            batch: Batch::default(),
+
             any: false,
         }
     }
@@ -57,32 +55,25 @@ impl<'a, 'b> Features<'a, 'b> {
         // Any other JSON is a stray file, and no damaged one.
         let may_be_ours = item.starts_with('{')
             && ["\"geometry\"", "\"coordinates\""].iter().any(|word| item.contains(word));
-        if (may_be_ours || self.any || !self.batch.is_empty()) && self.batch.push(position, item) {
-            self.flush()
-        } else {
-            Ok(())
-        }
+        self.any |= may_be_ours;
+        if self.any && self.batches.push(position, item) { self.advance() } else { Ok(()) }
     }
 
     /// Returns whether there was any feature.
     pub fn finish(mut self) -> Result<bool> {
-        self.flush()?;
+        (0..2).try_for_each(|_| self.advance())?;
         self.locator.finish(self.any.then_some("GeoJSON")).map(|()| self.any)
     }
 
-    fn flush(&mut self) -> Result<()> {
-        for feature in self.batch.parse(self.file, feature) {
-            let (record, parts, own) = feature?;
-            let is_qupath = ["objectType", "object_type", "isLocked", "classification.colorRGB"]
-                .iter()
-                .any(|name| record.metadata.contains_key(*name));
-            if is_qupath {
+    fn advance(&mut self) -> Result<()> {
+        self.batches.advance(feature, |(record, parts, own)| {
+            let marks = ["objectType", "object_type", "isLocked", "classification.colorRGB"];
+            // QuPath's features are in pixels.
+            if marks.iter().any(|name| record.metadata.contains_key(*name)) {
                 self.locator.state(Frame::Image);
             }
-            self.any = true;
-            self.locator.push(record, parts, own)?;
-        }
-        Ok(())
+            self.locator.push(record, parts, own)
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::decode::Text;
 use super::files::{self, Format, InputFile};
 use super::join::Join;
-use super::sink::Sink;
+use super::sink::{HandOn, Sink};
 use super::{Summary, columns, json, npy, raster, shapefile, sktime, svg, tps};
 use crate::error::choose;
 use crate::{Error, Frame, Result, Shape, Value};
@@ -113,7 +113,7 @@ impl Inputs {
 
     /// Hands every shape to `take`, in order and in batches. It is an error if there is none. After a damaged
     /// file the rest are only checked, so that the error lists them all.
-    pub fn read(&self, take: impl FnMut(Vec<Shape>) -> Result<()>) -> Result<Summary> {
+    pub fn read(&self, take: impl FnMut(Vec<Shape>) -> Result<()> + Send) -> Result<Summary> {
         let mut summary = Summary::default();
         let mut files = files::list(&self.paths, &mut summary)?;
         let join = self.metadata.as_deref().map(Join::load).transpose()?;
@@ -137,11 +137,7 @@ impl Inputs {
         run.finish()
     }
 
-    fn read_file(
-        &self,
-        file: &InputFile,
-        hand_on: &mut dyn FnMut(Vec<Shape>) -> Result<()>,
-    ) -> Result<Summary> {
+    fn read_file(&self, file: &InputFile, hand_on: &mut HandOn) -> Result<Summary> {
         let (mut sink, text) = (Sink::new(file, self, hand_on), || Text::open(&file.path, &file.name));
         match file.format {
             Format::Image => raster::read(&mut sink),
@@ -172,7 +168,7 @@ struct Run<'a, Take> {
     unlabelled: Option<BTreeSet<String>>,
 }
 
-impl<Take: FnMut(Vec<Shape>) -> Result<()>> Run<'_, Take> {
+impl<Take: FnMut(Vec<Shape>) -> Result<()> + Send> Run<'_, Take> {
     fn gather(&mut self, files: &[InputFile]) -> Result<()> {
         let inputs = self.inputs;
         let read = |file| {

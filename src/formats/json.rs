@@ -143,45 +143,50 @@ impl<'de> Visitor<'de> for &mut Walker<'_> {
     }
 }
 
-/// Records that wait to be parsed together.
-#[derive(Default)]
-pub(super) struct Batch {
-    records: Vec<(Position, Box<str>)>,
+/// Parses one batch of records while the batch before it is taken.
+pub(super) struct Batches<'a, U> {
+    file: &'a InputFile,
+    waiting: Vec<(Position, Box<str>)>,
     bytes: usize,
+    parsed: Vec<Result<U>>,
 }
 
-impl Batch {
-    /// Returns whether it is time to parse.
+impl<'a, U: Send> Batches<'a, U> {
+    pub fn new(file: &'a InputFile) -> Self {
+        Self { file, waiting: Vec::new(), bytes: 0, parsed: Vec::new() }
+    }
+
+    /// Returns whether it is time to [`advance`](Self::advance).
     pub fn push(&mut self, position: Position, record: Box<str>) -> bool {
         self.bytes += record.len() + 256;
-        self.records.push((position, record));
+        self.waiting.push((position, record));
         self.bytes >= BATCH
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.records.is_empty()
-    }
-
-    /// Empties the batch.
-    pub fn parse<T: DeserializeOwned, U: Send>(
+    /// Moves both batches a step on, so at the end it takes two calls.
+    pub fn advance<T: DeserializeOwned>(
         &mut self,
-        file: &InputFile,
         convert: impl Fn(Position, T) -> Result<U, String> + Sync,
-    ) -> Vec<Result<U>> {
+        mut take: impl FnMut(U) -> Result<()> + Send,
+    ) -> Result<()> {
         let parse = |(position, record): (Position, Box<str>)| {
             // The parser's own line and column count from the start of the record, and would mislead.
-            let parsed = serde_json::from_str(&record).map_err(|error| {
-                error
-                    .to_string()
-                    .rsplit_once(" at line ")
-                    .map_or(error.to_string(), |(cause, _)| cause.to_owned())
-            });
+            let cause =
+                |error: String| error.rsplit_once(" at line ").map_or(&*error, |(cause, _)| cause).to_owned();
+            let parsed = serde_json::from_str(&record).map_err(|error| cause(error.to_string()));
             drop(record);
             parsed
                 .and_then(|parsed| convert(position, parsed))
-                .map_err(|cause| file.error_at(position, cause))
+                .map_err(|cause| self.file.error_at(position, cause))
         };
-        std::mem::take(self).records.into_par_iter().map(parse).collect()
+        let (waiting, earlier, taken);
+        (waiting, earlier, self.bytes) =
+            (std::mem::take(&mut self.waiting), std::mem::take(&mut self.parsed), 0);
+        (taken, self.parsed) = rayon::join(
+            || earlier.into_iter().try_for_each(|record| take(record?)),
+            || waiting.into_par_iter().map(parse).collect(),
+        );
+        taken
     }
 }
 

@@ -5,6 +5,8 @@ use super::record::{Key, MOST_POINTS, Part, Record};
 use super::{Inputs, Objects, Summary};
 use crate::{Frame, Geometry, Result, Shape};
 
+pub(super) type HandOn<'a> = dyn FnMut(Vec<Shape>) -> Result<()> + Send + 'a;
+
 /// Takes records, and hands them on as shapes, in batches.
 pub(super) struct Sink<'a> {
     pub file: &'a InputFile,
@@ -14,18 +16,14 @@ pub(super) struct Sink<'a> {
     batch: Vec<Shape>,
     /// The numbers in the batch.
     size: usize,
-    hand_on: &'a mut dyn FnMut(Vec<Shape>) -> Result<()>,
+    hand_on: &'a mut HandOn<'a>,
 }
 
 impl<'a> Sink<'a> {
     /// A batch is handed on once it has this many numbers, so that it stays in the processor's cache.
     const BATCH: usize = 1 << 18;
 
-    pub fn new(
-        file: &'a InputFile,
-        inputs: &'a Inputs,
-        hand_on: &'a mut dyn FnMut(Vec<Shape>) -> Result<()>,
-    ) -> Self {
+    pub fn new(file: &'a InputFile, inputs: &'a Inputs, hand_on: &'a mut HandOn<'a>) -> Self {
         Self { file, inputs, summary: Summary::default(), records: 0, batch: Vec::new(), size: 0, hand_on }
     }
 

@@ -83,7 +83,7 @@ impl<'a> Cursor<'a> {
         for &(_, cell, centre) in &self.cells {
             let run = self.reader.run(cell);
             // A long run is a whole index with few centres, and its walk may stop far short of its ends.
-            for index in (0..run.leaves).filter(|&index| run.leaves <= 4 && run.is_unused(index)) {
+            for index in (0..run.leaves).filter(|&index| run.leaves <= 8 && run.is_unused(index)) {
                 let fence = run.fence(index)?;
                 if fence.keys().gap(centre) <= distance && self.reaches(fence, distance) {
                     run.prefetch(index..index + 1);

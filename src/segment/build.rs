@@ -20,8 +20,8 @@ use crate::storage::{
 /// Shapes from which the heads are chosen.
 const SAMPLE: usize = 512;
 
-/// Leaves in a cell, unless the index's creator chose the number of centres.
-const LEAVES_PER_CELL: usize = 2;
+/// A cell has whole leaves for this many shapes, unless the index's creator chose the number of centres.
+const CELL_ROWS: usize = 256;
 
 /// About how many bytes of series are encoded while the batch before them is written.
 const BATCH: usize = 8 << 20;
@@ -43,7 +43,7 @@ pub(crate) fn build(
     let sample =
         (0..rows).step_by(rows.div_ceil(SAMPLE)).map(|index| transformer.spectrum(shapes.series(index)));
     let heads = Heads::choose(shapes.dims, &sample.collect::<Vec<_>>());
-    let usual = LEAVES_PER_CELL * run::leaf_rows(heads.brief.width());
+    let usual = CELL_ROWS.next_multiple_of(run::leaf_rows(heads.brief.width()));
     let counts = Counts {
         rows: rows as u32,
         cell_rows: settings.centres.map_or(usual.min(rows), |centres| rows.div_ceil(centres)) as u32,

@@ -117,8 +117,9 @@ impl Chart {
 
         let ((sin0, cos0), radii) = (latitude.to_radians().sin_cos(), chart.radii());
         let on_chart = |offset: Point| {
-            let (turn, (sin, cos)) =
-                (Point::cis((offset.re - middle.re).to_radians()), (y0 + offset.im).to_radians().sin_cos());
+            let turn = cis((offset.re - middle.re).to_radians());
+            let Point { re: cos, im: sin } =
+                Point::new(cos0, sin0) * cis((offset.im + (y0 - latitude)).to_radians());
             let stretch = (2.0 / (1.0 + sin0 * sin + cos0 * cos * turn.re).max(1e-9)).sqrt();
             Point::new(radii[0] * cos * turn.im, radii[1] * (cos0 * sin - sin0 * cos * turn.re)) * stretch
         };
@@ -175,5 +176,17 @@ impl Chart {
                 ]
             }
         }
+    }
+}
+
+/// `cos + i·sin`. Most shapes span a tiny angle, for which a short series is as exact and far quicker.
+fn cis(angle: f64) -> Point {
+    let square = angle * angle;
+    match square < 1e-4 {
+        true => Point::new(
+            1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0))),
+            angle * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0))),
+        ),
+        false => Point::cis(angle),
     }
 }

@@ -39,29 +39,17 @@ thread_local! {
 /// nothing of them.
 pub(super) fn signature(fine: &[Point], length: usize) -> Option<Vec<f64>> {
     let points = on_grid(fine, length)?;
-    let at = |t: usize, steps: isize| points[t.wrapping_add_signed(steps) % GRID];
-    let norm = |point: Point| point.norm_sqr().sqrt();
-    let step = (0..GRID).map(|t| norm(at(t, 1) - at(t, 0))).sum::<f64>() / GRID as f64;
-    // The sine of the angle by which the outline turns, seen from this many steps on either side.
-    let bend = |w: isize| {
-        let turn = |t| (at(t, 0) - at(t, -w)).conj() * (at(t, w) - at(t, 0));
-        std::array::from_fn(|t| turn(t).im / (norm(turn(t)) + 1e-6))
-    };
-    // The chord across this many steps on either side, over its arc.
-    let straightness =
-        |w: isize| std::array::from_fn(|t| norm(at(t, w) - at(t, -w)) / (2.0 * w as f64 * step));
-    let (radius, chords): (Measure, Measure) = (points.map(norm), straightness(12));
-    let [inside, outside] =
-        fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => free_circles(&points));
+    let [radius, inside, outside, chords, long_chords, bend_2, bend_5, bend_8, bend_20, bend_32] =
+        fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => measures(&points));
 
     let variety = |measure: &Measure| (spread(measure) + 0.05).ln();
     let channels = [
-        (scaled(&radius, 0.58 / mean(&radius)), 0.59 * variety(&bend(2))),
-        (levelled(&outside, 0.26, 0.34), 0.73 * mean(&bend(32))),
-        (levelled(&inside, 0.20, 0.15), 1.33 * mean(&bend(5))),
+        (scaled(&radius, 0.58 / mean(&radius)), 0.59 * variety(&bend_2)),
+        (levelled(&outside, 0.26, 0.34), 0.73 * mean(&bend_32)),
+        (levelled(&inside, 0.20, 0.15), 1.33 * mean(&bend_5)),
         (levelled(&chords, 0.39, 0.054), 0.72 * mean(&chords)),
-        (levelled(&bend(8), 0.195, 0.18), 0.25 * variety(&straightness(32))),
-        (levelled(&bend(20), 0.21, 0.135), 0.23 * variety(&chords)),
+        (levelled(&bend_8, 0.195, 0.18), 0.25 * variety(&long_chords)),
+        (levelled(&bend_20, 0.21, 0.135), 0.23 * variety(&chords)),
     ];
     let (mut series, steps) = (Vec::with_capacity(CHANNELS * length), upward_steps(&points, length));
     for (measure, whole) in channels {
@@ -79,16 +67,17 @@ fn on_grid(fine: &[Point], length: usize) -> Option<[Point; GRID]> {
     let weights: Vec<f64> =
         (0..=2 * reach).map(|i| (-0.5 * ((i as f64 - reach as f64) / width).powi(2)).exp()).collect();
     let lap = [&fine[count - reach..], fine, &fine[..=reach]].concat();
-    let smooth = lap
-        .windows(weights.len())
-        .map(|window| window.iter().zip(&weights).map(|(point, weight)| point * weight).sum());
-    let path = Path::about_centroid(smooth.collect());
+    let mut smooth = vec![Point::ZERO; count + 1];
+    for (first, weight) in weights.iter().enumerate() {
+        smooth.iter_mut().zip(&lap[first..]).for_each(|(sum, point)| *sum += point * weight);
+    }
+    let path = Path::about_centroid(smooth);
 
-    let start = steady_start(path.resample::<GRID>(0.0).map(|point| point.norm_sqr().sqrt()), length);
+    let start = steady_start(path.resample::<GRID>(0.0).map(norm), length);
     let points = path.resample::<GRID>(start);
     let centre = points.iter().sum::<Point>() / GRID as f64;
     let size = (points.iter().map(|point| (point - centre).norm_sqr()).sum::<f64>() / GRID as f64).sqrt();
-    (size > 1e-9).then(|| points.map(|point| (point - centre) / size))
+    (size > 1e-9).then(|| points.map(|point| (point - centre) * size.recip()))
 }
 
 /// A crest of the radius's strongest harmonic, as a share of the way round. The farthest vertex jumps about
@@ -104,34 +93,87 @@ fn steady_start(radius: Measure, length: usize) -> f64 {
     ((-bins[k].arg() - 1.0).rem_euclid(TAU) + 1.0) / (TAU * k as f64) % 1.0
 }
 
-/// The log radius of the largest circle that touches the outline at each point and crosses it nowhere: inside,
-/// which is the thickness, and outside, which is the room in a bay.
-#[inline(always)]
-fn free_circles(points: &[Point; GRID]) -> [Measure; 2] {
-    let tangents: [Point; GRID] =
-        std::array::from_fn(|t| points[(t + 2) % GRID] - points[(t + GRID - 2) % GRID]);
-    let tangents = tangents.map(|tangent| tangent * 2.0 / (tangent.norm_sqr().sqrt() + 1e-6));
-    let ([x, y], [dx, dy]) =
-        ([points.map(|p| p.re), points.map(|p| p.im)], [tangents.map(|p| p.re), tangents.map(|p| p.im)]);
-    let [mut inside, mut outside] = [[FLATTEST; GRID]; 2];
-    for other in points {
-        for t in 0..GRID {
-            let (across, up) = (other.re - x[t], other.im - y[t]);
-            let curvature = (up * dx[t] - across * dy[t]) / (across * across + up * up + NEAR);
-            inside[t] = if curvature > inside[t] { curvature } else { inside[t] };
-            outside[t] = if -curvature > outside[t] { -curvature } else { outside[t] };
+/// Three laps of x and of y, so that any shift of the points is a slice.
+struct Laps([[[f64; GRID]; 3]; 2]);
+
+impl Laps {
+    /// Measures each point by the steps that lead to it from `w` points before, and on to `w` points after.
+    #[inline(always)]
+    fn each(&self, w: usize, measure: impl Fn(Point, Point) -> f64) -> Measure {
+        let [x, y] = [self.0[0].as_flattened(), self.0[1].as_flattened()];
+        let (mut measured, at) = ([0.0; GRID], |t: usize| Point::new(x[t], y[t]));
+        for (t, value) in measured.iter_mut().enumerate() {
+            *value = measure(at(GRID + t) - at(GRID + t - w), at(GRID + t + w) - at(GRID + t));
         }
+        measured
     }
-    [inside, outside].map(|curvatures| curvatures.map(|curvature| -curvature.ln()))
+
+    /// The sine of the angle by which the outline turns.
+    #[inline(always)]
+    fn bend(&self, w: usize) -> Measure {
+        self.each(w, |to, on| (to.conj() * on).im / (norm(to.conj() * on) + 1e-6))
+    }
+
+    /// The log radius of the largest circle that touches the outline at each point and crosses it nowhere:
+    /// inside, which is the thickness, and outside, which is the room in a bay.
+    #[inline(always)]
+    fn free_circles(&self) -> [Measure; 2] {
+        let dx = self.each(2, |to, on| 2.0 * (to + on).re / (norm(to + on) + 1e-6));
+        let dy = self.each(2, |to, on| 2.0 * (to + on).im / (norm(to + on) + 1e-6));
+        let ([[x, ..], [y, ..]], [mut inside, mut outside]) = (&self.0, [[FLATTEST; GRID]; 2]);
+        for other in 0..GRID {
+            for t in 0..GRID {
+                let (across, up) = (x[other] - x[t], y[other] - y[t]);
+                let curvature = (up * dx[t] - across * dy[t]) / (across * across + up * up + NEAR);
+                inside[t] = if curvature > inside[t] { curvature } else { inside[t] };
+                outside[t] = if -curvature > outside[t] { -curvature } else { outside[t] };
+            }
+        }
+        let flattest = -FLATTEST.ln();
+        [inside, outside]
+            .map(|all| all.map(|curvature| if curvature > FLATTEST { -curvature.ln() } else { flattest }))
+    }
+}
+
+/// The radius, the two free circles, chords over their arcs at two scales, and bending at five.
+#[inline(always)]
+fn measures(points: &[Point; GRID]) -> [Measure; 10] {
+    let laps = Laps([[points.map(|point| point.re); 3], [points.map(|point| point.im); 3]]);
+    let (step, [inside, outside]) = (mean(&laps.each(1, |_, on| norm(on))), laps.free_circles());
+    let chords = laps.each(12, |to, on| norm(to + on) * (24.0 * step).recip());
+    let long_chords = laps.each(32, |to, on| norm(to + on) * (64.0 * step).recip());
+    [
+        points.map(norm),
+        inside,
+        outside,
+        chords,
+        long_chords,
+        laps.bend(2),
+        laps.bend(5),
+        laps.bend(8),
+        laps.bend(20),
+        laps.bend(32),
+    ]
+}
+
+#[inline(always)]
+fn norm(point: Point) -> f64 {
+    point.norm_sqr().sqrt()
 }
 
 fn mean(measure: &Measure) -> f64 {
-    measure.iter().sum::<f64>() / GRID as f64
+    // In eight lanes, so that the additions do not wait for each other.
+    let lanes = measure
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .fold([0.0; 8], |sums, block| std::array::from_fn(|i| sums[i] + block[i]));
+    lanes.iter().sum::<f64>() / GRID as f64
 }
 
 fn spread(measure: &Measure) -> f64 {
-    let mean = mean(measure);
-    (measure.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / GRID as f64).sqrt()
+    let middle = mean(measure);
+    mean(&measure.map(|value| (value - middle).powi(2))).sqrt()
 }
 
 fn scaled(measure: &Measure, factor: f64) -> Measure {

@@ -65,7 +65,7 @@ impl Outline {
         let (chart, mut points) = Chart::flatten(self.frame, &self.points)?;
         let extent = points.iter().map(|point| point.l1_norm()).fold(f64::MIN_POSITIVE, f64::max);
         points.dedup();
-        points.iter_mut().for_each(|point| *point /= extent);
+        points.iter_mut().for_each(|point| *point *= extent.recip());
         if points.first() != points.last() {
             points.push(points[0]);
         }
@@ -87,20 +87,21 @@ impl Outline {
         let path = Path::about_centroid(ring);
         let farthest = path.ring.iter().map(Point::norm_sqr).fold(0.0, f64::max).sqrt();
         let mut points = path.resample_from_landmark(farthest, length);
-        points.iter_mut().for_each(|point| *point /= farthest);
+        points.iter_mut().for_each(|point| *point *= farthest.recip());
         let steps = upward_steps(&points, length);
         points.rotate_left(steps);
-        let kept = if path.ring.len() > KEPT_POINTS + 1 {
-            path.resample_from_landmark(farthest, KEPT_POINTS)
-        } else {
-            path.ring[1..].to_vec()
+        let scaled = |points: &[Point]| points.iter().map(|point| point * farthest.recip()).collect();
+        let kept = match path.ring.len() - 1 {
+            ..=KEPT_POINTS => scaled(&path.ring[1..]),
+            _ if length == KEPT_POINTS => points.clone(),
+            _ => scaled(&path.resample_from_landmark(farthest, KEPT_POINTS)),
         };
         Ok(Contour {
             points,
             size: farthest * extent,
             centre: path.centroid * extent,
             chart,
-            kept: kept.iter().map(|point| point / farthest).collect(),
+            kept,
             area: area.abs(),
             perimeter: path.perimeter() * extent,
         })
@@ -134,7 +135,8 @@ pub(super) struct Path {
 
 impl Path {
     pub fn about_centroid(mut ring: Vec<Point>) -> Self {
-        let (mut arcs, mut arc, mut moment) = (vec![0.0], 0.0, Point::ZERO);
+        let (mut arcs, mut arc, mut moment) = (Vec::with_capacity(ring.len()), 0.0, Point::ZERO);
+        arcs.push(0.0);
         for edge in ring.windows(2) {
             let step = (edge[1] - edge[0]).norm_sqr().sqrt();
             moment += (edge[0] + edge[1]) * (step / 2.0);
@@ -164,7 +166,7 @@ impl Path {
         // Each sample only moves forward as the start does, so a circle, where every vertex ties, takes
         // linear time.
         let mut edges = vec![0; length];
-        let (mut best, mut best_key, mut trial) = (Vec::new(), f64::NEG_INFINITY, Vec::new());
+        let (mut best, mut best_key, mut trial) = (Vec::new(), f64::NEG_INFINITY, Vec::with_capacity(length));
         for start in (0..self.ring.len() - 1).filter(|&vertex| self.ring[vertex].norm_sqr() >= tied) {
             trial.clear();
             let mut edge = start;
@@ -183,6 +185,7 @@ impl Path {
     }
 
     /// The point at `arc`, which may be on a second lap. Advances `edge` to the edge that holds it.
+    #[inline]
     fn point_at(&self, arc: f64, edge: &mut usize) -> Point {
         let count = self.ring.len() - 1;
         let arc_at = |vertex: usize| {
@@ -202,6 +205,11 @@ impl Path {
 /// straight up at index 0. Then a shift is an angle, and reversing about index 0 is a left-right mirror.
 pub(super) fn upward_steps(points: &[Point], length: usize) -> usize {
     let back = Point::cis(-TAU / points.len() as f64);
-    let harmonic = points.iter().rev().fold(Point::ZERO, |sum, point| sum * back + point);
+    // Horner's rule in four interleaved sums, so that the products do not wait for each other.
+    let (mut sums, stride) = ([Point::ZERO; 4], back.powu(4));
+    for block in points.chunks(4).rev() {
+        sums.iter_mut().zip(block).for_each(|(sum, point)| *sum = *sum * stride + point);
+    }
+    let harmonic = sums.iter().rev().fold(Point::ZERO, |sum, part| sum * back + part);
     ((FRAC_PI_2 - harmonic.arg()) / TAU * length as f64).round().rem_euclid(length as f64) as usize
 }
