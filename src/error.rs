@@ -63,6 +63,10 @@ pub enum Error {
     #[error("{}: there is no field {field:?}; the fields are {}", path.display(), known.join(", "))]
     UnknownField { path: PathBuf, field: String, known: Vec<String> },
 
+    /// A [`Watcher`](crate::Watcher) asked for the work to stop.
+    #[error("interrupted")]
+    Interrupted,
+
     /// The disk failed during the commit itself. The index is whole, with or without the change.
     #[error(
         "{}: the disk failed during the commit ({cause}); the index is whole, but the change may or may \

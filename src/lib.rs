@@ -4,6 +4,7 @@
     doc = "Exact rotation-invariant shape search over a disk-backed index."
 )]
 
+pub mod analysis;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod distance;
@@ -11,16 +12,19 @@ mod error;
 #[cfg(feature = "formats")]
 pub mod formats;
 mod index;
+mod progress;
+#[cfg(feature = "formats")]
+pub mod report;
 mod search;
 mod segment;
 mod shape;
 mod storage;
+pub mod text;
 
 pub use distance::Metric;
 pub use error::{Error, Result};
-pub use index::{
-    Answer, Condition, Hit, Index, Info, Options, Progress, Query, Snapshot, StoredShape, Writer,
-};
+pub use index::{Answer, Condition, Hit, Index, Info, Options, Query, Snapshot, StoredShape, Writer};
+pub use progress::{Progress, Watcher};
 pub use search::{Method, Stats};
 pub use segment::Region;
 pub use shape::{

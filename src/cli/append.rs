@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use super::console::{Console, counted};
+use super::console::Console;
 use super::options::Reading;
+use crate::text::counted;
 use crate::{Index, Result, Writer};
 
 /// Add shapes to an index: all of them, or none

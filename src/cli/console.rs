@@ -1,12 +1,14 @@
 //! Standard error: progress, summaries and errors.
 
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::formats::{Inputs, PassedOver, Summary, terminal_text};
-use crate::{Error, Index, Progress, Result, Shape, Writer};
+use crate::formats::{Inputs, PassedOver, Summary};
+use crate::text::{counted, terminal_text};
+use crate::{Error, Index, Progress, Result, Shape, Watcher, Writer};
 
 /// The steps in a progress bar.
 const STEPS: f64 = 1000.0;
@@ -51,14 +53,6 @@ impl Console {
         }
     }
 
-    pub fn progress(&self, progress: Progress) {
-        self.show(
-            progress.stage,
-            "{prefix:>9} {bar:40} {percent:>3}%  {eta} left",
-            (progress.done * STEPS) as u64,
-        );
-    }
-
     /// For work whose size is not known until it ends.
     pub fn count(&self, stage: &'static str, shapes: usize) {
         self.show(stage, "{prefix:>9} {spinner} {human_pos} shapes", shapes as u64);
@@ -80,13 +74,7 @@ impl Console {
     pub fn writer(&self, index: &Index) -> Result<Writer> {
         let waiting =
             || self.say(format!("Waiting for another writer to finish with {}.", index.path().display()));
-        Ok(self.watch(index.writer_or_wait(waiting)?))
-    }
-
-    pub fn watch(&self, mut writer: Writer) -> Writer {
-        let console = self.clone();
-        writer.on_progress(move |progress| console.progress(progress));
-        writer
+        Ok(index.writer_or_wait(waiting)?.watched(self.clone()))
     }
 
     /// Reads inputs, counting their shapes on the screen.
@@ -154,7 +142,13 @@ fn listed(passed: &PassedOver) -> String {
     }
 }
 
-/// As in `1 shape` and `1,400 shapes`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
+impl Watcher for Console {
+    fn watch(&self, progress: Progress) -> ControlFlow<()> {
+        self.show(
+            progress.stage,
+            "{prefix:>9} {bar:40} {percent:>3}%  {eta} left",
+            (progress.done * STEPS) as u64,
+        );
+        ControlFlow::Continue(())
+    }
 }

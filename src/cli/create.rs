@@ -25,7 +25,7 @@ pub(super) struct Create {
 
 impl Create {
     pub fn run(self, console: &Console) -> Result<()> {
-        let mut writer = console.watch(Writer::create(&self.index, &self.fixed.options())?);
+        let mut writer = Writer::create(&self.index, &self.fixed.options())?.watched(console.clone());
         let summary = match self.inputs.is_empty() {
             true => Summary::default(),
             false => console.read(&self.reading.inputs(&self.inputs), |shapes| writer.add_all(shapes))?,

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use super::console::{Console, counted};
+use super::console::Console;
 use super::options::Filter;
+use crate::text::counted;
 use crate::{Index, Result};
 
 /// Remove shapes from an index

@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
-use super::console::{Console, counted};
+use super::console::Console;
 use super::options::Filter;
-use crate::{Index, Result, formats};
+use crate::text::counted;
+use crate::{Result, Snapshot, formats};
 
 /// Write an index's signatures or outlines to a file
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub(super) struct Export {
 
 impl Export {
     pub fn run(self, console: &Console) -> Result<()> {
-        let snapshot = Index::open(&self.index)?.snapshot()?.filter(&self.filter.conditions)?;
+        let snapshot = Snapshot::open(&self.index)?.filter(&self.filter.conditions)?;
         let count = formats::export(&snapshot, &self.file)?;
         console.say(format!("Wrote {} to {}.", counted(count, "shape"), self.file.display()));
         Ok(())

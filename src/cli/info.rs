@@ -2,26 +2,30 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::output::{self, Printing};
-use crate::{Index, Result};
+use super::Console;
+use super::output::{self, Drawing, Printing};
+use crate::report::Page;
+use crate::{Result, Snapshot};
 
-/// Show an index's size and settings
+/// Show an index's size and settings, or draw a contact sheet of its shapes
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ridx info leaves.ridx --format json")]
+#[command(after_help = "Example:\n  ridx info leaves.ridx --html sheet.html")]
 pub(super) struct Info {
     /// The index
     index: PathBuf,
+
+    #[command(flatten)]
+    drawing: Drawing,
 
     #[command(flatten)]
     printing: Printing,
 }
 
 impl Info {
-    pub fn run(self) -> Result<()> {
-        output::print(&output::object(
-            self.printing.format,
-            &describe(&Index::open(&self.index)?.snapshot()?.info()),
-        ))
+    pub fn run(self, console: &Console) -> Result<()> {
+        let snapshot = Snapshot::open(&self.index)?;
+        self.drawing.save(console, || Page::contact_sheet(&snapshot))?;
+        output::print(&output::object(self.printing.format, &describe(&snapshot.info())))
     }
 }
 

@@ -1,21 +1,28 @@
 //! The `ridx` command line: each command parses, calls the library's public API, and prints.
 
 mod append;
+mod batch;
+mod classify;
+mod cluster;
 mod compact;
 mod console;
 mod create;
 mod delete;
+mod distances;
+mod duplicates;
 mod export;
 mod info;
 mod options;
+mod outliers;
 mod output;
 mod query;
+mod searched;
 mod verify;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{Error, Result};
 use console::Console;
@@ -41,11 +48,23 @@ enum Command {
     Create(create::Create),
     Append(append::Append),
     Query(query::Query),
+    Classify(classify::Classify),
+    Duplicates(duplicates::Duplicates),
+    Outliers(outliers::Outliers),
+    Cluster(cluster::Cluster),
+    Distances(distances::Distances),
     Delete(delete::Delete),
     Compact(compact::Compact),
     Info(info::Info),
     Verify(verify::Verify),
     Export(export::Export),
+    /// Print a script that completes ridx's commands in a shell
+    #[command(
+        after_help = "Example:\n  ridx completions bash > ~/.local/share/bash-completion/completions/ridx"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs a command line, whose first word is the program's name, and returns the exit status: 0 done; 1
@@ -84,7 +103,17 @@ impl Cli {
                 Command::Query(command) => command.run(console),
                 Command::Delete(command) => command.run(console),
                 Command::Compact(command) => command.run(console),
-                Command::Info(command) => command.run(),
+                Command::Classify(command) => command.run(console),
+                Command::Duplicates(command) => command.run(console),
+                Command::Outliers(command) => command.run(console),
+                Command::Cluster(command) => command.run(console),
+                Command::Distances(command) => command.run(console),
+                Command::Info(command) => command.run(console),
+                Command::Completions { shell } => {
+                    let mut script = Vec::new();
+                    clap_complete::generate(shell, &mut Self::command(), "ridx", &mut script);
+                    output::print(&script)
+                }
                 Command::Verify(command) => command.run(console),
                 Command::Export(command) => command.run(console),
             }

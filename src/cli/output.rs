@@ -1,13 +1,16 @@
 //! Standard output: results as a table, CSV or JSON.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::formats::{spreadsheet_text, terminal_text};
+use super::Console;
+use crate::report::Page;
+use crate::text::{short, spreadsheet_text, terminal_text};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -24,6 +27,25 @@ pub(super) struct Printing {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = "General")]
     pub format: Format,
+}
+
+/// On every command that can draw its results.
+#[derive(Args)]
+pub(super) struct Drawing {
+    /// Also draw the shapes, on one page that works offline
+    #[arg(long, value_name = "FILE", help_heading = "General")]
+    html: Option<PathBuf>,
+}
+
+impl Drawing {
+    pub fn is_wanted(&self) -> bool {
+        self.html.is_some()
+    }
+
+    pub fn save(&self, console: &Console, page: impl FnOnce() -> Result<Page>) -> Result<()> {
+        let Some(path) = &self.html else { return Ok(()) };
+        page()?.save(path).map(|()| console.say(format!("Drew {}.", path.display())))
+    }
 }
 
 pub(super) fn print(text: &[u8]) -> Result<()> {
@@ -60,16 +82,6 @@ pub(super) fn plain(value: &Value) -> String {
     }
 }
 
-/// A number with about four digits, for people.
-pub(super) fn short(number: f64) -> String {
-    match number.abs() {
-        size if size != 0.0 && !(1e-3..1e9).contains(&size) => format!("{number:.2e}"),
-        size if size >= 1000.0 => format!("{number:.0}"),
-        size if size >= 10.0 => format!("{number:.2}"),
-        _ => format!("{number:.4}"),
-    }
-}
-
 /// Aligned columns. Those in `numeric` are flush right.
 pub(super) fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> Vec<u8> {
     let mut table = Table::new();
@@ -86,6 +98,27 @@ pub(super) fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usiz
         });
     }
     (table.trim_fmt() + "\n").into_bytes()
+}
+
+/// Objects with these keys, a line each.
+pub(super) fn rows(format: Format, keys: &[&str], objects: &[Value]) -> Vec<u8> {
+    let names: Vec<Value> = keys.iter().map(|&key| key.into()).collect();
+    match (format, objects.first()) {
+        (Format::Json, _) => objects.iter().flat_map(json_line).collect(),
+        (Format::Csv, _) => csv_line(&names)
+            .into_iter()
+            .chain(objects.iter().flat_map(|object| csv_line(keys.iter().map(|&key| &object[key]))))
+            .collect(),
+        (Format::Table, None) => Vec::new(),
+        (Format::Table, Some(first)) => {
+            let cell =
+                |value: &Value| value.as_f64().filter(|_| value.is_f64()).map_or_else(|| plain(value), short);
+            let body = objects.iter().map(|object| keys.iter().map(|&key| cell(&object[key])).collect());
+            let numeric: Vec<usize> =
+                (0..keys.len()).filter(|&column| first[keys[column]].is_number()).collect();
+            table([names.iter().map(plain).collect()].into_iter().chain(body), &numeric)
+        }
+    }
 }
 
 /// One object, in any format.

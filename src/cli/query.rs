@@ -1,15 +1,14 @@
-use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::console::{Console, counted};
-use super::options::{Comparing, Fixed, Reading};
-use super::output::{self, Format, Printing, short};
-use crate::formats::terminal_text;
-use crate::{Answer, Error, Hit, Index, Method, Result, Snapshot, Stats, Writer};
+use super::console::Console;
+use super::output::{self, Format};
+use super::searched::{Collection, Searching};
+use crate::report::{Asked, Page};
+use crate::text::{short, terminal_text};
+use crate::{Answer, Hit, Method, Result, Stats};
 
 /// Find the stored shapes most like each shape of the inputs
 #[derive(clap::Args)]
@@ -17,8 +16,8 @@ use crate::{Answer, Error, Hit, Index, Method, Result, Snapshot, Stats, Writer};
     after_help = "Examples:\n  ridx query leaves.ridx mystery.png -k 5 --mirror\n  ridx query leaves.ridx --id photos/oak/12.png\n  ridx query photos/ mystery.png"
 )]
 pub(super) struct Query {
-    /// An index; or a folder or file of shapes, to search through a temporary one
-    index: PathBuf,
+    #[command(flatten)]
+    collection: Collection,
 
     /// Files and folders; every shape in them is a query
     #[arg(value_name = "INPUT", required_unless_present = "id", conflicts_with = "id")]
@@ -49,16 +48,7 @@ pub(super) struct Query {
     stats: bool,
 
     #[command(flatten)]
-    comparing: Comparing,
-
-    #[command(flatten)]
-    reading: Reading,
-
-    #[command(flatten)]
-    fixed: Fixed,
-
-    #[command(flatten)]
-    printing: Printing,
+    searching: Searching,
 }
 
 const HIT_COLUMNS: [&str; 7] = ["id", "distance", "shift", "angle", "mirrored", "label", "metadata"];
@@ -67,63 +57,25 @@ const STATS_COLUMNS: [&str; 6] =
 
 impl Query {
     pub fn run(self, console: &Console) -> Result<()> {
-        let snapshot = self.snapshot(console)?.filter(&self.comparing.filter.conditions)?;
-        let query = self.comparing.query(&snapshot).method(self.method);
+        let snapshot = self.searching.snapshot(&self.collection, console)?;
+        let query = self.searching.comparing.query(&snapshot).method(self.method);
         let query = self.k.into_iter().fold(query, crate::Query::k);
         let query = self.candidates.into_iter().fold(query, crate::Query::candidates);
         let query = self.radius.into_iter().fold(query, crate::Query::radius);
 
-        // The header waits for the first answer, so that a failed query prints nothing.
-        let mut header = self.header();
-        let mut print = |text: Vec<u8>| output::print(&[std::mem::take(&mut header), text].concat());
-        if let Some(id) = &self.id {
-            return print(self.render(id, &query.search_id(id)?));
-        }
-        let (mut answered, shares_screen) = (0, std::io::stdout().is_terminal());
-        let summary = self.reading.inputs(&self.inputs).read(|shapes| {
-            for batch in shapes.chunks(128 * rayon::current_num_threads()) {
-                let answers = batch
-                    .par_iter()
-                    .with_max_len(1)
-                    .map(|shape| Ok(self.render(&shape.id, &query.search(shape)?)));
-                print(answers.collect::<Vec<Result<_>>>().into_iter().collect::<Result<Vec<_>>>()?.concat())?;
-                answered += batch.len();
-                if !shares_screen {
-                    console.count("searching", answered);
-                }
-            }
-            Ok(())
-        })?;
-        console.clear();
-        console.left_out(&summary);
-        Ok(())
-    }
-
-    fn snapshot(&self, console: &Console) -> Result<Snapshot> {
-        if Index::exists(&self.index) {
-            if self.fixed != Fixed::default() {
-                let index = self.index.display();
-                return Err(Error::Usage(format!(
-                    "{index} is an index, so its signature, length, metric and centres are fixed"
-                )));
-            }
-            return Index::open(&self.index)?.snapshot();
-        }
-        let io_error = |cause| Error::Io { path: std::env::temp_dir(), cause };
-        // The snapshot's maps outlive the folder, so nothing is left behind however the queries end.
-        let folder = private_folder().map_err(io_error)?;
-        let path = folder.path().join("index");
-        let mut writer = console.watch(Writer::create(&path, &self.fixed.options())?);
-        let summary = console
-            .read(&self.reading.inputs(std::slice::from_ref(&self.index)), |shapes| writer.add_all(shapes))?;
-        writer.commit()?;
-        console.left_out(&summary);
-        console.say(format!(
-            "Searching {} from {}. `ridx create` keeps an index for next time.",
-            counted(summary.shapes, "shape"),
-            self.index.display()
-        ));
-        Index::open(Path::new(&path))?.snapshot()
+        let remark = if self.method == Method::Polynomial { "Approximate:" } else { "" };
+        let Some(id) = &self.id else {
+            return self.searching.answer_all(&snapshot, &self.inputs, console, self.header(), |shape| {
+                query
+                    .search(shape)
+                    .map(|answer| (self.render(&shape.id, &answer), answer.hits, remark.to_owned()))
+            });
+        };
+        let answer = query.search_id(id)?;
+        output::print(&[self.header(), self.render(id, &answer)].concat())?;
+        self.searching.drawing.save(console, || {
+            Page::hits(&snapshot, &[(Asked::Stored(id.clone()), answer.hits, remark.to_owned())], 1)
+        })
     }
 
     fn stats_columns(&self) -> &'static [&'static str] {
@@ -133,7 +85,7 @@ impl Query {
     fn header(&self) -> Vec<u8> {
         let names = ["query"].iter().chain(&HIT_COLUMNS).chain(self.stats_columns());
         let names = names.chain((self.method == Method::Polynomial).then_some(&"approximate"));
-        match self.printing.format {
+        match self.searching.printing.format {
             Format::Csv => output::csv_line(&names.map(|&name| name.into()).collect::<Vec<Value>>()),
             Format::Table | Format::Json => Vec::new(),
         }
@@ -151,7 +103,7 @@ impl Query {
         }
         let (hits, stats) = (&answer.hits[..], Some(&answer.stats).filter(|_| self.stats));
         let approximate = self.method == Method::Polynomial;
-        match self.printing.format {
+        match self.searching.printing.format {
             Format::Json => output::json_line(&Line { query, hits, approximate, stats }),
             Format::Table if approximate => table(&format!("{query} (approximate)"), hits, stats),
             Format::Table => table(query, hits, stats),
@@ -170,14 +122,6 @@ impl Query {
             }
         }
     }
-}
-
-/// A temporary folder that other users cannot look into.
-fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("ridx-").tempdir()
 }
 
 /// Columns that no hit has anything in are left out.

@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
-use super::console::{Console, counted};
+use super::console::Console;
 use super::output::{self, Format, Printing};
-use crate::{Index, Result};
+use crate::text::counted;
+use crate::{Result, Snapshot};
 
 /// Check every checksum and every stored bound of an index
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ pub(super) struct Verify {
 
 impl Verify {
     pub fn run(self, console: &Console) -> Result<()> {
-        let info = Index::open(&self.index)?.verify_with(|progress| console.progress(progress))?;
+        let info = Snapshot::open(&self.index)?.verify(console)?;
         let (shapes, pages) = (counted(info.shapes, "shape"), counted(info.pages as usize, "page"));
         console.say(format!("{} is sound: {shapes} in {pages}.", self.index.display()));
         match self.printing.format {

@@ -6,8 +6,8 @@ use std::path::Path;
 use npyz::WriterBuilder;
 use serde_json::json;
 
-use super::spreadsheet_text;
 use crate::error::At;
+use crate::text::spreadsheet_text;
 use crate::{Error, Outline, Result, Snapshot, StoredShape};
 
 /// Writes every shape of a snapshot, in the order in which they were added, and returns how many.
@@ -43,7 +43,7 @@ pub fn export(snapshot: &Snapshot, path: impl AsRef<Path>) -> Result<usize> {
 }
 
 /// Writes beside `path` and renames, so that a failure leaves what was there.
-fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     // Unlike `tempfile`'s own files, one from `create_new` follows the umask.
     let file = tempfile::Builder::new()
         .prefix(".ridx-")

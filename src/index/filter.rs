@@ -77,7 +77,7 @@ impl Condition {
 }
 
 #[derive(Clone, Copy)]
-enum Subject {
+pub(crate) enum Subject {
     Id,
     Label,
     Source,
@@ -85,7 +85,7 @@ enum Subject {
 }
 
 impl Subject {
-    fn of<'a>(self, record: &'a Record) -> Option<Field<'a>> {
+    pub fn of<'a>(self, record: &'a Record) -> Option<Field<'a>> {
         match self {
             Self::Id => Some(Field::Text(&record.id)),
             Self::Label => record.label.map(Field::Text),
@@ -106,15 +106,30 @@ impl Snapshot {
         }
         let subjects =
             conditions.iter().map(|condition| self.subject(&condition.field)).collect::<Result<Vec<_>>>()?;
-        let passes = |record: &Record| {
+        self.keeping(|record| {
             conditions.iter().zip(&subjects).all(|(test, subject)| test.holds(subject.of(record)))
+        })
+    }
+
+    /// A snapshot of only the shapes that have a label. It is an error if none has.
+    pub(crate) fn labelled(&self) -> Result<Self> {
+        let none = || {
+            Error::input(
+                self.path().display(),
+                "no shape has a label; put each class in a subfolder, or name a field as the label",
+            )
         };
+        Some(self.keeping(|record| record.label.is_some())?)
+            .filter(|labelled| !labelled.is_empty())
+            .ok_or_else(none)
+    }
+
+    fn keeping(&self, passes: impl Fn(&Record) -> bool + Sync) -> Result<Self> {
         let hide = |number: usize| {
-            let (segment, mut hidden) = (&self.state.segments[number], self.hidden(number).clone());
-            let fails = |row: Row| {
-                segment.reader(None).record(row).map(|record| (!passes(&record)).then_some(row)).transpose()
-            };
-            let rows = segment.reader(None).shown_by_arrival(&hidden)?;
+            let (reader, mut hidden) = (self.reader(number, None), self.hidden(number).clone());
+            let fails =
+                |row: Row| reader.record(row).map(|record| (!passes(&record)).then_some(row)).transpose();
+            let rows = reader.shown_by_arrival(&hidden)?;
             for row in
                 rows.into_par_iter().with_min_len(4096).filter_map(fails).collect::<Result<Vec<_>>>()?
             {
@@ -126,7 +141,7 @@ impl Snapshot {
         Ok(Self { state: self.state.clone(), filtered: Some(filtered.into()) })
     }
 
-    fn subject(&self, name: &str) -> Result<Subject> {
+    pub(crate) fn subject(&self, name: &str) -> Result<Subject> {
         let fields = &self.state.manifest.fields;
         match (name, fields.iter().position(|field| field == name)) {
             ("id", _) => Ok(Subject::Id),

@@ -5,7 +5,9 @@ mod crash_tests;
 mod filter;
 mod merge;
 mod options;
+mod places;
 mod query;
+mod shards;
 mod snapshot;
 mod stored;
 mod writer;
@@ -16,7 +18,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 pub use filter::Condition;
-pub use options::{Options, Progress};
+pub use options::Options;
 pub use query::{Answer, Hit, Query};
 pub use snapshot::{Info, Snapshot};
 pub use stored::StoredShape;
@@ -78,20 +80,15 @@ impl Index {
     pub fn writer_or_wait(&self, on_wait: impl FnOnce()) -> Result<Writer> {
         let (transaction, manifest) = Transaction::begin(self.disk.clone(), &self.path, on_wait)?;
         let previous = self.latest.lock().clone();
-        Ok(Writer::new(transaction, Snapshot::open(&*self.disk, &self.path, manifest, Some(&previous))?))
+        Ok(Writer::new(
+            transaction,
+            Snapshot::of_manifest(&*self.disk, &self.path, manifest, Some(&previous))?,
+        ))
     }
 
-    /// Reads the whole index afresh, and checks every checksum, the order of every run, every bound
-    /// against its series, and the ids. The error names the file and the page.
+    /// Reads the whole index afresh, and [verifies](Snapshot::verify) it.
     pub fn verify(&self) -> Result<Info> {
-        self.verify_with(|_| ())
-    }
-
-    /// The same, reporting its progress.
-    pub fn verify_with(&self, progress: impl Fn(Progress) + Sync) -> Result<Info> {
-        let snapshot = Snapshot::load(&*self.disk, &self.path, None)?;
-        snapshot.verify(&progress)?;
-        Ok(snapshot.info())
+        Snapshot::load(&*self.disk, &self.path, None)?.verify(&())
     }
 }
 

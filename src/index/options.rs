@@ -1,4 +1,4 @@
-//! What is chosen when an index is created, and how long work reports on itself.
+//! What is chosen when an index is created.
 
 use crate::distance::Metric;
 use crate::shape::{LENGTHS, Signature, check_degree};
@@ -63,14 +63,4 @@ impl Options {
             settings => Ok(settings),
         }
     }
-}
-
-/// How far one stage of long work has come.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// `"merging"`, `"indexing"` or `"verifying"`.
-    pub stage: &'static str,
-    /// From 0 to 1.
-    pub done: f64,
 }

@@ -7,20 +7,21 @@ use crate::distance::{Alignment, Comparison, Metric, Scorer};
 use crate::search::{Method, Nearest, Place, Search, Stats, Target, polynomial};
 use crate::shape::{Metadata, Polynomial, Recipe, Shape};
 use crate::storage::{PageLog, Row};
-use crate::{Error, Result};
+use crate::{Error, Result, Watcher};
 
 /// How to search a snapshot. Set it up once, then use it for any number of shapes, on any threads.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Query<'a> {
-    snapshot: &'a Snapshot,
-    k: Option<usize>,
-    radius: Option<f64>,
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) k: Option<usize>,
+    pub(crate) radius: Option<f64>,
     mirror: bool,
-    max_rotation: f64,
+    pub(crate) max_rotation: f64,
     dtw: Option<f64>,
-    method: Method,
+    pub(crate) method: Method,
     candidates: Option<usize>,
+    pub(crate) watcher: &'a dyn Watcher,
 }
 
 /// What a query found, and what that cost.
@@ -109,11 +110,12 @@ impl Snapshot {
             dtw: None,
             method: Method::Auto,
             candidates: None,
+            watcher: &(),
         }
     }
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
     const DEFAULT_K: usize = 10;
 
     /// The most hits to return.
@@ -153,6 +155,16 @@ impl Query<'_> {
         Self { candidates: Some(candidates), ..self }
     }
 
+    /// Has the [analyses](crate::analysis) report to `watcher`.
+    pub fn watched(self, watcher: &'a dyn Watcher) -> Self {
+        Self { watcher, ..self }
+    }
+
+    /// The same options for another snapshot.
+    pub(crate) fn of(self, snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, ..self }
+    }
+
     /// The stored shapes nearest to `shape`.
     pub fn search(&self, shape: &Shape) -> Result<Answer> {
         self.answer(|_| Ok(Subject::New(shape)))
@@ -190,7 +202,7 @@ impl Query<'_> {
         }))
     }
 
-    pub(super) fn comparison(&self, length: usize) -> Comparison {
+    pub(crate) fn comparison(&self, length: usize) -> Comparison {
         // A limit that is meant to be a whole number of points must not lose one to rounding.
         let points = |share: f64| (share * length as f64 + 1e-9) as usize;
         Comparison {
@@ -249,7 +261,12 @@ impl Query<'_> {
         Ok(Answer { hits, stats })
     }
 
-    fn hits(&self, targets: &[Target], found: Vec<(Place, Alignment)>, k: usize) -> Result<Vec<Hit>> {
+    pub(super) fn hits(
+        &self,
+        targets: &[Target],
+        found: Vec<(Place, Alignment)>,
+        k: usize,
+    ) -> Result<Vec<Hit>> {
         let mut ranked = Vec::with_capacity(found.len());
         for (Place { target, row }, alignment) in found {
             let reader = targets[target as usize].reader;

@@ -3,16 +3,16 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::Progress;
+use super::{Index, shards};
 use crate::distance::{Fourier, Metric};
+use crate::progress::Tally;
 use crate::segment::{Reader, Segment};
-use crate::shape::{Recipe, Signature};
-use crate::storage::{Disk, Manifest, PAGE_SIZE, PageLog, Row, RowSet, SegmentEntry};
-use crate::{Error, Result};
+use crate::shape::{Recipe, Shape, Signature};
+use crate::storage::{Disk, Manifest, PAGE_SIZE, PageLog, RealDisk, Row, RowSet, SegmentEntry};
+use crate::{Error, Result, Watcher};
 
 /// An index as of one commit. It stays valid and unchanged whatever writers do, is cheap to clone, and can
 /// be shared between threads.
@@ -23,11 +23,14 @@ pub struct Snapshot {
     pub(super) filtered: Option<Arc<[RowSet]>>,
 }
 
+#[derive(Clone)]
 pub(super) struct State {
     pub path: PathBuf,
     pub manifest: Manifest,
     /// In the manifest's order.
     pub segments: Vec<Arc<Segment>>,
+    /// For each segment of a shard, the place in `manifest` of each of its own field names. Empty for one index.
+    pub field_numbers: Vec<Arc<[usize]>>,
     /// `None` until the first shape has settled the signature.
     pub plan: Option<(Recipe, Fourier)>,
 }
@@ -61,13 +64,49 @@ pub struct Info {
 }
 
 impl Snapshot {
+    /// The last commit of an index, or of every index in a folder of shards as if they were one. Shards must
+    /// agree in their settings, and should share no id.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        match shards::list(path.as_ref())? {
+            shards if shards.is_empty() => Self::load(&RealDisk, path.as_ref(), None),
+            shards => shards::join(path.as_ref(), &shards),
+        }
+    }
+
+    /// Whether `path` is an index or a folder of shards, even a damaged one.
+    pub fn exists(path: impl AsRef<Path>) -> bool {
+        Index::exists(&path) || shards::list(path.as_ref()).is_ok_and(|shards| !shards.is_empty())
+    }
+
+    /// The same shapes, which errors say are at `path`.
+    #[must_use]
+    pub fn named(self, path: impl Into<PathBuf>) -> Self {
+        Self { state: Arc::new(State { path: path.into(), ..Arc::unwrap_or_clone(self.state) }), ..self }
+    }
+
+    /// Where it was opened.
+    pub fn path(&self) -> &Path {
+        &self.state.path
+    }
+
+    /// The points in each channel of a signature, once that is settled.
+    pub fn length(&self) -> Option<usize> {
+        self.state.manifest.settings.length
+    }
+
+    /// The signature that a shape has in this index, channel after channel. Empty if none is settled yet.
+    pub fn signature(&self, shape: &Shape) -> Result<Vec<f32>> {
+        let signature = self.state.plan.as_ref().map(|(recipe, _)| recipe.apply(&shape.geometry)).transpose();
+        Ok(signature.map_err(|cause| shape.error(cause))?.unwrap_or_default().0)
+    }
+
     /// Takes no lock. A segment that has gone was merged away if the manifest has moved on, and is lost if
     /// it has not.
     pub(super) fn load(disk: &dyn Disk, path: &Path, previous: Option<&Self>) -> Result<Self> {
         let mut manifest = Manifest::load(disk, path)?;
         loop {
             let generation = manifest.generation;
-            match Self::open(disk, path, manifest, previous) {
+            match Self::of_manifest(disk, path, manifest, previous) {
                 Err(Error::Io { path: segment, cause }) if cause.kind() == ErrorKind::NotFound => {
                     manifest = Manifest::load(disk, path)?;
                     if manifest.generation == generation {
@@ -79,7 +118,7 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn open(
+    pub(super) fn of_manifest(
         disk: &dyn Disk,
         path: &Path,
         manifest: Manifest,
@@ -100,7 +139,13 @@ impl Snapshot {
             });
         }
         Ok(Self {
-            state: Arc::new(State { path: path.to_owned(), manifest, segments, plan }),
+            state: Arc::new(State {
+                path: path.to_owned(),
+                manifest,
+                segments,
+                field_numbers: Vec::new(),
+                plan,
+            }),
             filtered: None,
         })
     }
@@ -142,9 +187,15 @@ impl Snapshot {
             .map_or(&self.state.manifest.segments[segment].deleted, |filtered| &filtered[segment])
     }
 
+    pub(super) fn reader<'a>(&'a self, segment: usize, log: Option<&'a PageLog>) -> Reader<'a> {
+        self.state.segments[segment]
+            .reader(log)
+            .renumbering(self.state.field_numbers.get(segment).map(|numbers| &**numbers))
+    }
+
     /// A reader for each segment, which logs its pages if there are `logs`.
     pub(super) fn readers<'a>(&'a self, logs: &'a [PageLog]) -> impl Iterator<Item = Reader<'a>> {
-        self.state.segments.iter().enumerate().map(|(number, segment)| segment.reader(logs.get(number)))
+        (0..self.state.segments.len()).map(|number| self.reader(number, logs.get(number)))
     }
 
     /// The segment and the row of a shape, whatever a filter says of it.
@@ -156,18 +207,16 @@ impl Snapshot {
         Error::UnknownId { path: self.state.path.clone(), id: id.to_owned() }
     }
 
-    pub(super) fn verify(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<()> {
-        let State { manifest, segments, plan: Some((_, fourier)), .. } = &*self.state else { return Ok(()) };
-        let (rows, done) =
-            (manifest.segments.iter().map(|entry| f64::from(entry.rows)).sum::<f64>(), AtomicUsize::new(0));
-        let advance = |count| {
-            progress(Progress {
-                stage: "verifying",
-                done: (done.fetch_add(count, Relaxed) + count) as f64 / rows,
-            })
+    /// Checks every checksum that this snapshot has not yet used, the order of every run, every bound against its
+    /// series, and the ids. The error names the file and the page.
+    pub fn verify(&self, watcher: &dyn Watcher) -> Result<Info> {
+        let State { manifest, segments, plan: Some((_, fourier)), .. } = &*self.state else {
+            return Ok(self.info());
         };
+        let tally =
+            Tally::new(watcher, "verifying", manifest.segments.iter().map(|entry| entry.rows as usize).sum());
         for segment in segments {
-            segment.verify(fourier, manifest.settings.metric, manifest.fields.len(), &advance)?;
+            segment.verify(fourier, manifest.settings.metric, manifest.fields.len(), &tally)?;
         }
         // Each id leads to its first live row, so any other row with that id is found out.
         for (number, (segment, entry)) in segments.iter().zip(&manifest.segments).enumerate() {
@@ -181,7 +230,7 @@ impl Snapshot {
                 }
             })?;
         }
-        Ok(())
+        Ok(self.info())
     }
 }
 

@@ -32,7 +32,13 @@ impl Snapshot {
     /// The shape with this id.
     pub fn get(&self, id: &str) -> Result<Option<StoredShape>> {
         let found = self.find(id, &[])?.filter(|&(segment, row)| !self.hidden(segment).contains(row));
-        found.map(|(segment, row)| self.stored(self.state.segments[segment].reader(None), row)).transpose()
+        found.map(|(segment, row)| self.stored(self.reader(segment, None), row)).transpose()
+    }
+
+    /// The shape with this id, whatever a filter says of it. It is an error if there is none.
+    pub fn require(&self, id: &str) -> Result<StoredShape> {
+        let (segment, row) = self.find(id, &[])?.ok_or_else(|| self.unknown_id(id))?;
+        self.stored(self.reader(segment, None), row)
     }
 
     /// Every shape, in the order in which they were added.
@@ -51,7 +57,7 @@ impl Snapshot {
         })
     }
 
-    fn stored(&self, reader: Reader, row: Row) -> Result<StoredShape> {
+    pub(super) fn stored(&self, reader: Reader, row: Row) -> Result<StoredShape> {
         let (record, outline) = reader.record_and_outline(row)?;
         Ok(StoredShape {
             metadata: self.metadata(reader, row, &record)?,

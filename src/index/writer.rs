@@ -8,11 +8,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::stored::BATCH;
-use super::{Condition, Options, Progress, Snapshot, merge};
+use super::{Condition, Options, Snapshot, merge};
+use crate::progress::Tally;
 use crate::segment::{self, Draft, Field, Record, Segment, StoredOutline};
 use crate::shape::{Contour, Polynomial, Recipe, Shape};
 use crate::storage::{Disk, Manifest, RealDisk, Row, SegmentEntry, Transaction};
-use crate::{Error, Result};
+use crate::{Error, Result, Watcher};
 
 /// The most metadata fields that one index can name. Every reader loads the names.
 const MAX_FIELDS: usize = 10_000;
@@ -37,7 +38,7 @@ pub struct Writer {
     compact: bool,
     /// Whether a write has failed, and left the draft in doubt.
     broken: bool,
-    progress: Box<dyn Fn(Progress) + Send + Sync>,
+    watcher: Box<dyn Watcher>,
     // Last, so that the lock outlives the rest.
     transaction: Transaction,
 }
@@ -59,7 +60,7 @@ impl Writer {
 
     pub(super) fn create_on(disk: Arc<dyn Disk>, path: &Path, options: &Options) -> Result<Self> {
         let manifest = Manifest { settings: options.settings()?, ..Manifest::default() };
-        let before = Snapshot::open(&*disk, path, manifest, None)?;
+        let before = Snapshot::of_manifest(&*disk, path, manifest, None)?;
         Ok(Self::new(Transaction::create(disk, path)?, before))
     }
 
@@ -76,14 +77,14 @@ impl Writer {
             replaced_sources: HashSet::new(),
             compact: false,
             broken: false,
-            progress: Box::new(|_| ()),
+            watcher: Box::new(()),
             transaction,
         }
     }
 
-    /// Has the long stages of a commit report to `progress`, from any thread.
-    pub fn on_progress(&mut self, progress: impl Fn(Progress) + Send + Sync + 'static) {
-        self.progress = Box::new(progress);
+    /// Has the long stages of a commit report to `watcher`.
+    pub fn watched(self, watcher: impl Watcher + 'static) -> Self {
+        Self { watcher: Box::new(watcher), ..self }
     }
 
     /// Adds a shape. If it is unusable or its id is taken, the writer is as it was, and can go on.
@@ -267,13 +268,14 @@ impl Writer {
     fn gather(&self, run: std::ops::Range<usize>, added: Option<Draft>) -> Result<Option<Draft>> {
         let total: usize = self.manifest.segments[run.clone()].iter().map(SegmentEntry::live_rows).sum();
         let Some(recipe) = self.manifest.settings.recipe().filter(|_| total > 0) else { return Ok(added) };
-        let mut draft = Draft::new(self.transaction.dir(), recipe.dims);
+        let (mut draft, tally) =
+            (Draft::new(self.transaction.dir(), recipe.dims), Tally::new(&*self.watcher, "merging", total));
         for (segment, entry) in self.segments[run.clone()].iter().zip(&self.manifest.segments[run]) {
             let reader = segment.reader(None);
             for rows in reader.shown_by_arrival(&entry.deleted)?.chunks(BATCH) {
                 reader.prefetch_shapes(rows);
                 rows.iter().try_for_each(|&row| draft.copy(reader, row))?;
-                (self.progress)(Progress { stage: "merging", done: draft.len() as f64 / total as f64 });
+                tally.add(rows.len())?;
             }
         }
         added.map_or(Ok(()), |added| draft.append(added))?;
@@ -281,8 +283,7 @@ impl Writer {
     }
 
     fn build(&mut self, draft: Draft) -> Result<SegmentEntry> {
-        let progress = |done| (self.progress)(Progress { stage: "indexing", done });
-        segment::build(draft, &self.manifest.settings, &mut self.transaction, &progress)
+        segment::build(draft, &self.manifest.settings, &mut self.transaction, &*self.watcher)
     }
 }
 

@@ -31,13 +31,13 @@ impl Search<'_> {
         let mut survivors = BinaryHeap::new();
         let mut profiler =
             (self.scorer.comparison().metric != Metric::L2).then(|| Profiler::new(&self.scorer));
-        loop {
+        while !self.nearest.is_satisfied() {
             let radius = Ordered::new(self.nearest.radius());
             let survivor =
                 survivors.peek().map(|&Reverse(survivor)| survivor).filter(|&(bound, _)| bound <= radius);
             let horizon = survivor.map_or(radius, |(bound, _): (Ordered, Place)| bound);
-            let is_urgent =
-                profiler.is_some() && survivor.is_some() && horizon.get() <= PROMISING * radius.get();
+            let is_promising = profiler.is_some() && horizon.get() <= PROMISING * radius.get();
+            let is_urgent = survivor.is_some() && (is_promising || self.nearest.is_hasty());
             let mut shared = Shared {
                 nearest: &mut self.nearest,
                 stats: &mut self.stats,
@@ -59,8 +59,9 @@ impl Search<'_> {
                 survivors.pop();
                 self.measure(place, Scorer::best)?;
             } else {
-                return Ok(());
+                break;
             }
         }
+        Ok(())
     }
 }

@@ -105,7 +105,7 @@ impl Target<'_> {
 }
 
 /// A row of one of the targets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Place {
     pub target: u32,
     pub row: Row,
@@ -158,6 +158,9 @@ impl<'a> Search<'a> {
         place: Place,
         score: impl FnOnce(&mut Scorer, &[f32], f64) -> Option<Alignment>,
     ) -> Result<()> {
+        if self.nearest.is_satisfied() {
+            return Ok(());
+        }
         let series = self.read(place)?;
         self.stats.rotation_distances += 1;
         if let Some(alignment) = score(&mut self.scorer, series, self.nearest.radius()) {

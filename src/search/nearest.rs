@@ -22,6 +22,8 @@ impl Ordered {
 pub(crate) struct Nearest {
     k: usize,
     radius: f64,
+    /// Whether any k within the radius will do.
+    is_hasty: bool,
     /// The k least exact distances.
     exact: BinaryHeap<Ordered>,
     /// The k least upper bounds, each for another shape.
@@ -32,7 +34,27 @@ pub(crate) struct Nearest {
 impl Nearest {
     /// `k` must be at least 1.
     pub fn new(k: usize, radius: f64) -> Self {
-        Self { k, radius, exact: BinaryHeap::new(), promised: BinaryHeap::new(), found: Vec::new() }
+        Self {
+            k,
+            radius,
+            is_hasty: false,
+            exact: BinaryHeap::new(),
+            promised: BinaryHeap::new(),
+            found: Vec::new(),
+        }
+    }
+
+    /// Stops at the first `k` that are within the radius, which need not be the nearest.
+    pub fn any(k: usize, radius: f64) -> Self {
+        Self { is_hasty: true, ..Self::new(k, radius) }
+    }
+
+    pub(super) fn is_hasty(&self) -> bool {
+        self.is_hasty
+    }
+
+    pub(super) fn is_satisfied(&self) -> bool {
+        self.is_hasty && self.found.len() >= self.k
     }
 
     pub(super) fn k(&self) -> usize {
@@ -46,7 +68,7 @@ impl Nearest {
 
     /// Notes that a shape which may be returned is no farther than this. Once for each shape.
     pub(super) fn promise(&mut self, distance: f64) {
-        if distance < self.radius {
+        if distance < self.radius && !self.is_hasty {
             self.radius = self.radius.min(kth(&mut self.promised, self.k, distance));
         }
     }

@@ -52,7 +52,7 @@ fn no_series_page_is_read_but_for_a_live_shape_that_passed_every_bound() {
     }
     let mut settings = Settings::default();
     settings.settle(Recipe { signature: Signature::Raw, dims: DIMS, resample: false });
-    let entry = segment::build(draft, &settings, &mut transaction, &|_| ()).unwrap();
+    let entry = segment::build(draft, &settings, &mut transaction, &()).unwrap();
     let segment = Segment::open(&RealDisk, transaction.dir(), &entry, &settings).unwrap();
     let (unlogged, fourier, mut hidden) = (segment.reader(None), Fourier::new(DIMS), RowSet::default());
     let start = unlogged.layout.bytes(Region::Series).start;

@@ -17,7 +17,11 @@ impl Search<'_> {
     pub(super) fn auto_warped(&mut self) -> Result<()> {
         let mut seeds = Vec::new();
         if self.nearest.k() < self.targets.iter().map(|target| target.reader.layout.rows).sum::<usize>() / 4 {
-            let nearest = Nearest::new(self.nearest.k() + SPARE_SEEDS, f64::INFINITY);
+            let nearest = match self.nearest.is_hasty() {
+                // DTW is never more than the Euclidean distance.
+                true => Nearest::any(self.nearest.k(), self.nearest.radius()),
+                false => Nearest::new(self.nearest.k() + SPARE_SEEDS, f64::INFINITY),
+            };
             let (found, stats) =
                 Search::new(self.targets, self.scorer.unwarped(), nearest).run(Method::Auto)?;
             (self.scorer.work.inner_distances, self.scorer.work.primitive_ops) =
@@ -27,7 +31,7 @@ impl Search<'_> {
         }
         seeds.iter().try_for_each(|&place| self.measure(place, Scorer::best))?;
         seeds.sort_unstable();
-        self.by_profiles(&seeds, Profiler::bound)
+        if self.nearest.is_satisfied() { Ok(()) } else { self.by_profiles(&seeds, Profiler::bound) }
     }
 
     /// The published search has only the extremes to go by.
@@ -44,8 +48,8 @@ impl Search<'_> {
         let (mut profiler, mut survivors) = (Profiler::new(&self.scorer), BinaryHeap::new());
         for target in self.targets {
             for (row, profile) in target.reader.profiles()? {
-                if let Some(bound) = bound(&mut profiler, profile, self.nearest.radius())
-                    && target.shows(row)
+                if target.shows(row)
+                    && let Some(bound) = bound(&mut profiler, profile, self.nearest.radius())
                     && measured.binary_search(&target.place(row)).is_err()
                 {
                     survivors.push(Reverse((Ordered::new(bound), target.place(row))));

@@ -1,7 +1,5 @@
 //! Turns a draft into a segment file, on all cores, with a few dozen bytes of heap for each shape.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use rayon::prelude::*;
 use zerocopy::IntoBytes;
 
@@ -10,12 +8,13 @@ use super::draft::Arrivals;
 use super::layout::{Counts, Header};
 use super::partition::{self, Entry, Sorter};
 use super::{Cell, Draft, Layout, Region, lookup, profiles, run, series, sketches};
-use crate::Result;
 use crate::distance::{Fourier, Heads, Metric, Spectrum, self_distances};
+use crate::progress::Tally;
 use crate::shape::Polynomial;
 use crate::storage::{
     FileName, PageNo, PageWriter, Pages, Row, RowSet, SegmentEntry, Settings, Spool, Transaction,
 };
+use crate::{Result, Watcher};
 
 /// Shapes from which the heads are chosen.
 const SAMPLE: usize = 512;
@@ -26,19 +25,15 @@ const CELL_ROWS: usize = 256;
 /// About how many bytes of series are encoded while the batch before them is written.
 const BATCH: usize = 8 << 20;
 
-/// Writes and syncs a segment from a draft that is not empty. `progress` is told the share that is done.
+/// Writes and syncs a segment from a draft that is not empty.
 pub(crate) fn build(
     draft: Draft,
     settings: &Settings,
     transaction: &mut Transaction,
-    progress: &(dyn Fn(f64) + Sync),
+    watcher: &dyn Watcher,
 ) -> Result<SegmentEntry> {
     let shapes = draft.finish()?;
-    let (rows, fourier, done) = (shapes.len(), Fourier::new(shapes.dims), AtomicUsize::new(0));
-    // Every row is counted in each of three passes.
-    let advance =
-        |count: usize| progress((done.fetch_add(count, Relaxed) + count) as f64 / (3 * rows) as f64);
-
+    let (rows, fourier) = (shapes.len(), Fourier::new(shapes.dims));
     let mut transformer = fourier.transformer();
     let sample =
         (0..rows).step_by(rows.div_ceil(SAMPLE)).map(|index| transformer.spectrum(shapes.series(index)));
@@ -59,7 +54,8 @@ pub(crate) fn build(
         heads: &heads,
         layout: &layout,
         metric: settings.metric,
-        advance: &advance,
+        // Every row is counted in each of three passes.
+        tally: Tally::new(watcher, "indexing", 3 * rows),
     };
     let entries = builder.order(Spool::new(transaction.dir()))?;
 
@@ -89,7 +85,7 @@ struct Builder<'a> {
     heads: &'a Heads,
     layout: &'a Layout,
     metric: Metric,
-    advance: &'a (dyn Fn(usize) + Sync),
+    tally: Tally<'a>,
 }
 
 /// What one leaf's rows add to the file.
@@ -123,11 +119,11 @@ impl Builder<'_> {
                 let parts: Vec<Vec<f32>> = batch.par_chunks(256).map(measure).collect();
                 parts.iter().try_for_each(|part| magnitudes.extend(part))?;
             }
-            (self.advance)(batch.len());
+            self.tally.add(batch.len())?;
         }
         partition::split(&mut entries, cell_rows, &magnitudes.finish()?, head.width());
         let sorter = Sorter { shapes: self.shapes, fourier: self.fourier, metric: self.metric };
-        entries.par_chunks_mut(cell_rows).for_each(|cell| sorter.sort(cell, self.advance));
+        entries.par_chunks_mut(cell_rows).try_for_each(|cell| sorter.sort(cell, &self.tally))?;
         Ok(entries)
     }
 
@@ -162,6 +158,8 @@ impl Builder<'_> {
             let written;
             (written, waiting) = rayon::join(|| write(waiting), encode);
             written?;
+            self.tally
+                .add(batch.iter().map(|&(cell, index)| self.layout.rows_of_leaf(cell, index).len()).sum())?;
         }
         write(waiting)?;
         out.append(Region::Directory, directory::encode(cells).as_bytes())
@@ -188,7 +186,7 @@ impl Builder<'_> {
         }
         let keys: Vec<f32> = entries.iter().map(|entry| entry.key).collect();
         let (fence, page, extent) = run::encode(&self.heads.brief, &keys, &briefs);
-        (self.advance)(entries.len());
+
         EncodedLeaf { starts_cell: index == 0, fence, page, extent, sketches, profiles, series }
     }
 

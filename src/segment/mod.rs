@@ -72,7 +72,7 @@ impl Segment {
 
     /// A reader that notes in `log` every page that it uses.
     pub fn reader<'a>(&'a self, log: Option<&'a PageLog>) -> Reader<'a> {
-        Reader { pages: &self.pages, layout: &self.layout, heads: &self.heads, log }
+        Reader { pages: &self.pages, layout: &self.layout, heads: &self.heads, log, field_numbers: None }
     }
 }
 
@@ -83,9 +83,15 @@ pub(crate) struct Reader<'a> {
     pub layout: &'a Layout,
     pub heads: &'a Heads,
     log: Option<&'a PageLog>,
+    field_numbers: Option<&'a [usize]>,
 }
 
 impl<'a> Reader<'a> {
+    /// Has records give these numbers for the names of their fields, in the place of the stored ones.
+    pub fn renumbering(self, field_numbers: Option<&'a [usize]>) -> Self {
+        Self { field_numbers, ..self }
+    }
+
     /// Some items of a region, seen as an array of `T`.
     #[inline]
     fn array<T: FromBytes + Immutable>(self, region: Region, items: Range<usize>) -> Result<&'a [T]> {

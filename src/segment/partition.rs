@@ -3,7 +3,9 @@
 use rayon::prelude::*;
 
 use super::draft::Arrivals;
+use crate::Result;
 use crate::distance::{Comparison, Fourier, LANES, Metric, Scorer};
+use crate::progress::Tally;
 
 /// A shape on its way to its row.
 #[derive(Clone, Copy)]
@@ -54,19 +56,20 @@ pub(super) struct Sorter<'a> {
 
 impl Sorter<'_> {
     /// The first entry is then the centre, or a turned copy of it, which is as good.
-    pub fn sort(&self, cell: &mut [Entry], advance: &(dyn Fn(usize) + Sync)) {
+    pub fn sort(&self, cell: &mut [Entry], tally: &Tally) -> Result<()> {
         cell.par_sort_unstable_by_key(|entry| entry.arrival);
         let centre = self.choose_centre(cell);
-        cell.par_chunks_mut(512).for_each(|entries| {
+        cell.par_chunks_mut(512).try_for_each(|entries| {
             let mut scorer = self.scorer(centre);
             for entry in entries.iter_mut() {
                 let distance = scorer.distance(self.series(*entry));
                 // Only a true copy may round to zero, and so stand in for the centre.
                 entry.key = if distance > 0.0 { (distance as f32).max(f32::MIN_POSITIVE) } else { 0.0 };
             }
-            advance(entries.len());
-        });
+            tally.add(entries.len())
+        })?;
         cell.par_sort_unstable_by(Entry::order);
+        Ok(())
     }
 
     /// Of a few random candidates, the one whose rings leave the least of a sample, for a few random queries.

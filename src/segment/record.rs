@@ -191,7 +191,15 @@ impl<'a> Reader<'a> {
 
     fn decode_record(self, row: Row) -> Result<(Record<'a>, Option<usize>)> {
         let record = Record::decode(self.record_offset(row)?, |offset| self.item(offset))?;
-        record.ok_or_else(|| self.damaged_record(row, "a record is malformed"))
+        let (mut record, outline) =
+            record.ok_or_else(|| self.damaged_record(row, "a record is malformed"))?;
+        if let Some(numbers) = self.field_numbers {
+            record
+                .fields
+                .iter_mut()
+                .for_each(|(name, _)| *name = numbers.get(*name).copied().unwrap_or(usize::MAX));
+        }
+        Ok((record, outline))
     }
 
     fn item(self, offset: usize) -> Result<Option<&'a [u8]>> {

@@ -10,6 +10,7 @@ use crate::distance::{
     Brief, Code, Comparison, Fourier, Full, LANES, Metric, Profile, Projection, Quad, Scorer, Span, Spectrum,
     self_distances,
 };
+use crate::progress::Tally;
 use crate::shape::SignKey;
 use crate::storage::{PAGE_SIZE, PageNo, Row, RowSet};
 
@@ -18,19 +19,13 @@ use crate::storage::{PAGE_SIZE, PageNo, Row, RowSet};
 const ROUNDING: f64 = 2e-7;
 
 impl Segment {
-    /// `fields` is the number of field names in the manifest. `advance` is told of rows as they are checked.
-    pub fn verify(
-        &self,
-        fourier: &Fourier,
-        metric: Metric,
-        fields: usize,
-        advance: &(dyn Fn(usize) + Sync),
-    ) -> Result<()> {
+    /// `fields` is the number of field names in the manifest. `tally` counts the rows that are checked.
+    pub fn verify(&self, fourier: &Fourier, metric: Metric, fields: usize, tally: &Tally) -> Result<()> {
         self.verify_pages()?;
         let checker = Checker { reader: self.reader(None), fourier, metric };
         let leaves: Vec<_> = self.layout.all_leaves().collect();
         first_error(leaves.par_iter().map(|&(cell, index)| {
-            checker.leaf(cell, index).map(|()| advance(self.layout.rows_of_leaf(cell, index).len()))
+            checker.leaf(cell, index).and_then(|()| tally.add(self.layout.rows_of_leaf(cell, index).len()))
         }))?;
         checker.directory()?;
         checker.polynomials()?;

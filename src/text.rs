@@ -1,4 +1,4 @@
-//! Keeps users' text from acting as anything but text.
+//! Text for people: numbers that read well, and users' text kept from acting as anything but text.
 
 use std::borrow::Cow;
 
@@ -20,4 +20,31 @@ fn spell_out(text: &str, is_active: impl Fn(char) -> bool) -> Cow<'_, str> {
         return text.into();
     }
     text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// A number with about four digits, for people.
+pub fn short(number: f64) -> String {
+    match number.abs() {
+        size if size != 0.0 && !(1e-3..1e9).contains(&size) => format!("{number:.2e}"),
+        size if size >= 1000.0 => format!("{number:.0}"),
+        size if size >= 10.0 => format!("{number:.2}"),
+        _ => format!("{number:.4}"),
+    }
+}
+
+/// As in `1 shape` and `1,400 shapes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!(
+        "{} {noun}{}",
+        groups.join(","),
+        if count == 1 {
+            ""
+        } else if noun.ends_with("ch") {
+            "es"
+        } else {
+            "s"
+        }
+    )
 }
