@@ -67,8 +67,9 @@ def key() -> Ring:
 
 def grow(kind: Callable[[Vary], Ring], seed: str) -> Ring:
     rng = random.Random(seed)
-    bend = rng.uniform(-0.12, 0.12)
-    return [point + bend * point.imag**2 for point in kind(lambda usual: usual * rng.uniform(0.88, 1.12))]
+    bend, phase = rng.uniform(-0.15, 0.15), rng.uniform(0, 2 * pi)
+    leaf = kind(lambda usual: usual * rng.uniform(0.85, 1.15))
+    return [point + bend * point.imag**2 + 0.03 * sin(6 * point.imag + phase) for point in leaf]
 
 
 def draw(ring: Ring, degrees: float, size: float, path: Path) -> None:

@@ -60,7 +60,7 @@ impl Query<'_> {
         };
         // What one value may differ by, as a root mean square.
         let typical = match info.signature {
-            Some(Signature::Multiscale) => 0.07 / values.sqrt(),
+            Some(Signature::Multiscale) => 0.04 / values.sqrt(),
             Some(Signature::Radius) => 0.015,
             Some(Signature::Raw) => {
                 let mut spreads = places

@@ -15,7 +15,7 @@ pub(super) struct Duplicates {
     #[command(flatten)]
     collection: Collection,
 
-    /// Join shapes this near [default: one outline redrawn or rescanned; 0.07 for multiscale]
+    /// Join shapes this near [default: one outline redrawn or rescanned; 0.04 for multiscale]
     #[arg(long, value_name = "R", allow_negative_numbers = true)]
     radius: Option<f64>,
 

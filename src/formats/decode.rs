@@ -28,12 +28,13 @@ pub(super) struct Text {
 
 impl Text {
     pub fn open(path: &Path, name: &str) -> Result<Self> {
-        let decoded = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(File::open(path).at(path)?);
+        Self::new(name, File::open(path).at(path)?)
+    }
+
+    pub fn new(name: &str, bytes: impl Read + 'static) -> Result<Self> {
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let (mut text, mut start) = (LineFeeds { inner: decoded, after_return: false }, Vec::new());
-        text.by_ref().take(SAMPLE).read_to_end(&mut start).at(path)?;
+        text.by_ref().take(SAMPLE).read_to_end(&mut start).at(Path::new(name))?;
         let whole_lines =
             start.iter().rposition(|&byte| byte == b'\n').filter(|_| start.len() as u64 == SAMPLE);
         let sample = String::from_utf8_lossy(&start[..whole_lines.unwrap_or(start.len())]).into_owned();

@@ -1,18 +1,17 @@
 //! Reads files and folders in order: small files in parallel, large ones as a stream.
 
-use std::collections::BTreeSet;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use rayon::prelude::*;
-
 use super::decode::Text;
 use super::files::{self, Format, InputFile};
-use super::join::Join;
+use super::picture::{self, Picture};
+use super::run::Run;
 use super::sink::{HandOn, Sink};
 use super::{Summary, columns, json, npy, raster, shapefile, sktime, svg, tps};
 use crate::error::choose;
-use crate::{Error, Frame, Result, Shape, Value};
+use crate::{Error, Frame, Result, Shape};
 
 /// Files up to this size are read whole, many at a time.
 const SMALL: u64 = 1 << 20;
@@ -50,15 +49,15 @@ impl FromStr for Objects {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Inputs {
-    paths: Vec<PathBuf>,
+    pub(super) paths: Vec<PathBuf>,
     pub(super) objects: Objects,
     pub(super) coordinates: Option<Frame>,
     pub(super) geometry: Option<String>,
     pub(super) label: Option<String>,
     pub(super) id_from: Option<String>,
-    id_prefix: String,
-    metadata: Option<PathBuf>,
-    skip_unreadable: bool,
+    pub(super) id_prefix: String,
+    pub(super) metadata: Option<PathBuf>,
+    pub(super) skip_unreadable: bool,
 }
 
 impl Inputs {
@@ -116,15 +115,15 @@ impl Inputs {
     pub fn read(&self, take: impl FnMut(Vec<Shape>) -> Result<()> + Send) -> Result<Summary> {
         let mut summary = Summary::default();
         let mut files = files::list(&self.paths, &mut summary)?;
-        let join = self.metadata.as_deref().map(Join::load).transpose()?;
+
         if let Some(table) = self.metadata.as_ref().and_then(|table| table.canonicalize().ok()) {
             files.retain(|file| {
                 file.path.file_name() != table.file_name()
                     || file.path.canonicalize().is_ok_and(|path| path != table)
             });
         }
-        let mut run =
-            Run { inputs: self, take, join, summary, damaged: Vec::new(), unlabelled: Some(BTreeSet::new()) };
+        let mut run = Run::new(self, take)?;
+        run.summary = summary;
         let is_small = |file: &InputFile| file.bytes <= SMALL || file.format == Format::Image;
         for files in files.chunk_by(|a, b| is_small(a) && is_small(b)) {
             match files {
@@ -137,7 +136,59 @@ impl Inputs {
         run.finish()
     }
 
-    fn read_file(&self, file: &InputFile, hand_on: &mut HandOn) -> Result<Summary> {
+    /// Reads GeoJSON from memory, with these options and in the place of the paths. A shape's id is its feature's
+    /// own, or else empty.
+    pub fn read_geojson(
+        &self,
+        text: &str,
+        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        self.read_memory("", take, |sink| {
+            json::read(Text::new("GeoJSON", Cursor::new(text.to_owned()))?, sink)
+        })
+    }
+
+    /// The same for a mask or a grey picture called `name`, row after row.
+    pub fn read_pixels(
+        &self,
+        name: &str,
+        width: usize,
+        values: &[f64],
+        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        let [width, height] =
+            [width, values.len() / width.max(1)].map(|side| side.try_into().unwrap_or(u32::MAX));
+        picture::check_size(width, height).map_err(|cause| Error::input(name, cause))?;
+        self.read_memory(name, take, |sink| {
+            raster::read_picture(&Picture::from_values(width, height, values.iter().copied()), sink)
+        })
+    }
+
+    fn read_memory(
+        &self,
+        name: &str,
+        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+        read: impl FnOnce(&mut Sink) -> Result<()>,
+    ) -> Result<Summary> {
+        let file = InputFile {
+            path: PathBuf::new(),
+            name: name.into(),
+            label: None,
+            format: Format::Text,
+            bytes: 0,
+        };
+        let mut run = Run::new(self, take)?;
+        // With no file to come from, a shape replaces only the one with its id.
+        let mut hand_on = |mut shapes: Vec<Shape>| {
+            shapes.iter_mut().for_each(|shape| shape.source = None);
+            run.hand_on(shapes)
+        };
+        let mut sink = Sink::new(&file, self, &mut hand_on);
+        run.summary = read(&mut sink).and_then(|()| sink.finish())?;
+        run.finish()
+    }
+
+    pub(super) fn read_file(&self, file: &InputFile, hand_on: &mut HandOn) -> Result<Summary> {
         let (mut sink, text) = (Sink::new(file, self, hand_on), || Text::open(&file.path, &file.name));
         match file.format {
             Format::Image => raster::read(&mut sink),
@@ -156,133 +207,4 @@ impl Inputs {
         }?;
         sink.finish()
     }
-}
-
-struct Run<'a, Take> {
-    inputs: &'a Inputs,
-    take: Take,
-    join: Option<Join>,
-    summary: Summary,
-    damaged: Vec<Error>,
-    /// Until a shape has had the field that is to be the label: the fields that there were.
-    unlabelled: Option<BTreeSet<String>>,
-}
-
-impl<Take: FnMut(Vec<Shape>) -> Result<()> + Send> Run<'_, Take> {
-    fn gather(&mut self, files: &[InputFile]) -> Result<()> {
-        let inputs = self.inputs;
-        let read = |file| {
-            let mut shapes = Vec::new();
-            let summary = inputs.read_file(file, &mut |batch| {
-                shapes.extend(batch);
-                Ok(())
-            })?;
-            Ok((shapes, summary))
-        };
-        let mut batch = Vec::new();
-        for read in files.par_iter().with_max_len(1).map(read).collect::<Vec<_>>() {
-            match read {
-                Ok((shapes, summary)) => {
-                    batch.extend(shapes);
-                    self.summary.merge(summary);
-                }
-                Err(error) => self.damaged.push(error),
-            }
-        }
-        self.hand_on(batch)
-    }
-
-    fn stream(&mut self, file: &InputFile) -> Result<()> {
-        let (inputs, mut refused) = (self.inputs, false);
-        // What is handed on cannot be taken back, so a file that might be skipped is read through first.
-        let checked =
-            if inputs.skip_unreadable { inputs.read_file(file, &mut |_| Ok(())).map(drop) } else { Ok(()) };
-        let mut hand_on = |shapes| self.hand_on(shapes).inspect_err(|_| refused = true);
-        match checked.and_then(|()| inputs.read_file(file, &mut hand_on)) {
-            Ok(summary) => self.summary.merge(summary),
-            Err(error) if refused => return Err(error),
-            Err(error) => self.damaged.push(error),
-        }
-        Ok(())
-    }
-
-    fn hand_on(&mut self, mut shapes: Vec<Shape>) -> Result<()> {
-        if shapes.is_empty() || !(self.damaged.is_empty() || self.inputs.skip_unreadable) {
-            return Ok(());
-        }
-        shapes.iter_mut().try_for_each(|shape| self.name(shape))?;
-        (self.take)(shapes)
-    }
-
-    /// The table is joined both before and after a shape is renamed, so that it can go by either name, and can
-    /// itself give the new one.
-    fn name(&mut self, shape: &mut Shape) -> Result<()> {
-        let Inputs { label, id_from, id_prefix: prefix, .. } = self.inputs;
-        if !prefix.is_empty() {
-            shape.id.insert_str(0, prefix);
-            shape.source = shape.source.take().map(|source| format!("{prefix}{source}").into());
-        }
-        self.join.iter_mut().try_for_each(|join| join.apply(shape, prefix))?;
-        if let Some(name) = id_from.as_ref().filter(|_| !self.inputs.numbers_records()) {
-            let known = || shape.metadata.keys().cloned().collect::<Vec<_>>().join(", ");
-            let key = field(shape, name).ok_or_else(|| {
-                shape.error(format!("it has no field {name:?} to be named by; it has: {}", known()))
-            })?;
-            let part = shape.metadata.get("part").filter(|_| self.inputs.objects == Objects::All);
-            shape.id = format!(
-                "{}#{key}{}",
-                shape.source.as_deref().unwrap_or_default(),
-                part.map_or(String::new(), |part| format!("#{part}"))
-            );
-            self.join.iter_mut().try_for_each(|join| join.apply(shape, prefix))?;
-        }
-        // A column's number, or `none`, is for the reader of series.
-        if let Some(name) = label.as_ref().filter(|name| *name != "none" && name.parse::<usize>().is_err()) {
-            match field(shape, name) {
-                Some(label) => (shape.label, self.unlabelled) = (Some(label), None),
-                None => {
-                    self.unlabelled.iter_mut().for_each(|known| known.extend(shape.metadata.keys().cloned()))
-                }
-            }
-        } else {
-            self.unlabelled = None;
-        }
-        Ok(())
-    }
-
-    fn finish(self) -> Result<Summary> {
-        let Self { inputs, mut summary, damaged, .. } = self;
-        if !damaged.is_empty() && !inputs.skip_unreadable {
-            return Err(Error::Unreadable(damaged));
-        }
-        summary.unreadable = damaged.iter().map(Error::to_string).collect();
-        summary.unmatched = self.join.map(Join::unmatched).unwrap_or_default();
-        let places =
-            || inputs.paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
-        if summary.shapes == 0 {
-            let reasons =
-                summary.passed_over.iter().map(|(why, passed)| format!("{}: {why}", passed.names[0]));
-            let reasons: String =
-                reasons.chain(summary.unreadable).map(|reason| format!("; {reason}")).collect();
-            return Err(Error::input(places(), format!("no shape was found{reasons}")));
-        }
-        match (&inputs.label, self.unlabelled) {
-            (Some(name), Some(known)) => {
-                let known = Vec::from_iter(known).join(", ");
-                Err(Error::input(
-                    places(),
-                    format!("no shape has a field {name:?} to be its label; they have: {known}"),
-                ))
-            }
-            _ => Ok(summary),
-        }
-    }
-}
-
-/// By its exact name if there is one, and else in any letter case.
-fn field(shape: &Shape, name: &str) -> Option<String> {
-    let loosely =
-        || shape.metadata.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value);
-    let own = || shape.label.clone().filter(|_| name.eq_ignore_ascii_case("label"));
-    shape.metadata.get(name).or_else(loosely).map(Value::to_string).or_else(own)
 }

@@ -130,6 +130,8 @@ impl<'a> Sink<'a> {
         let name = &self.file.name;
         self.records += 1;
         match &record.key {
+            Key::Own(key) if name.is_empty() => key.clone(),
+            Key::Ordinal if name.is_empty() => String::new(),
             Key::File => name.to_string(),
             Key::Own(key) if !self.inputs.numbers_records() => format!("{name}#{key}"),
             _ => format!("{name}#{}", self.records - 1),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 use super::record::Part;
+use super::staircase;
 
 /// The most pixel sides that one image's edges may have.
 const MOST_SIDES: usize = 1 << 26;
@@ -32,7 +33,7 @@ pub(super) struct Object {
 impl Object {
     /// Holes below `speck` are not counted.
     pub fn into_part(mut self, speck: f64) -> Part {
-        smooth(&mut self.points);
+        self.points = staircase::smooth(&self.points);
         let holes = self.holes.iter().filter(|&&area| area >= speck).count();
         Part { touches_border: Some(self.touches_border), ..Part::new(self.points, holes) }
     }
@@ -171,18 +172,4 @@ impl<T: Copy, Class: Fn(T) -> u32, Crossing: Fn(T, T) -> f64> Tracer<'_, T, Clas
             }
         }
     }
-}
-
-/// Evens out the staircase, which would make an edge longer in some directions than in others, and so make
-/// a signature depend on how the shape is turned.
-fn smooth(points: &mut Vec<[f64; 2]>) {
-    const WEIGHTS: [f64; 5] = [1.0 / 16.0, 4.0 / 16.0, 6.0 / 16.0, 4.0 / 16.0, 1.0 / 16.0];
-    let count = points.len();
-    points.extend_from_within(..WEIGHTS.len() - 1);
-    for index in 0..count {
-        points[index] = [0, 1].map(|axis| {
-            points[index..].iter().zip(WEIGHTS).map(|(point, weight)| point[axis] * weight).sum()
-        });
-    }
-    points.truncate(count);
 }

@@ -24,8 +24,8 @@ pub use snapshot::{Info, Snapshot};
 pub use stored::StoredShape;
 pub use writer::Writer;
 
-use crate::Result;
 use crate::storage::{Disk, FileName, RealDisk, Transaction};
+use crate::{Error, Result};
 
 /// A directory of shapes. Any number of threads and processes can read it while one writes.
 pub struct Index {
@@ -78,6 +78,21 @@ impl Index {
 
     /// The same, but calls `on_wait` first if it has to wait.
     pub fn writer_or_wait(&self, on_wait: impl FnOnce()) -> Result<Writer> {
+        self.begin(|| {
+            on_wait();
+            Ok(())
+        })
+    }
+
+    /// The same, but gives `None` if it would have to wait.
+    pub fn try_writer(&self) -> Result<Option<Writer>> {
+        match self.begin(|| Err(Error::Interrupted)) {
+            Err(Error::Interrupted) => Ok(None),
+            begun => begun.map(Some),
+        }
+    }
+
+    fn begin(&self, on_wait: impl FnOnce() -> Result<()>) -> Result<Writer> {
         let (transaction, manifest) = Transaction::begin(self.disk.clone(), &self.path, on_wait)?;
         let previous = self.latest.lock().clone();
         Ok(Writer::new(

@@ -18,7 +18,7 @@ pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     for entry in entries {
         match entry.at(folder)? {
             entry if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
-            entry if Index::exists(entry.path()) => shards.push(entry.path()),
+            entry if entry.path().is_dir() && Index::exists(entry.path()) => shards.push(entry.path()),
             _ => return Ok(Vec::new()),
         }
     }

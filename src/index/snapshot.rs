@@ -67,9 +67,18 @@ impl Snapshot {
     /// The last commit of an index, or of every index in a folder of shards as if they were one. Shards must
     /// agree in their settings, and should share no id.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        match shards::list(path.as_ref())? {
-            shards if shards.is_empty() => Self::load(&RealDisk, path.as_ref(), None),
-            shards => shards::join(path.as_ref(), &shards),
+        Self::open_after(path.as_ref(), None)
+    }
+
+    /// The last commit at the same path, without a filter. Segments that are still there stay open.
+    pub fn refreshed(&self) -> Result<Self> {
+        Self::open_after(self.path(), Some(self))
+    }
+
+    fn open_after(path: &Path, previous: Option<&Self>) -> Result<Self> {
+        match shards::list(path)? {
+            shards if shards.is_empty() => Self::load(&RealDisk, path, previous),
+            shards => shards::join(path, &shards),
         }
     }
 

@@ -87,6 +87,11 @@ impl Writer {
         Self { watcher: Box::new(watcher), ..self }
     }
 
+    /// The index as it was when this writer was made.
+    pub fn before(&self) -> &Snapshot {
+        &self.before
+    }
+
     /// Adds a shape. If it is unusable or its id is taken, the writer is as it was, and can go on.
     pub fn add(&mut self, shape: &Shape) -> Result<()> {
         self.add_all(std::slice::from_ref(shape))

@@ -24,10 +24,13 @@ const SMOOTHING: f64 = 0.003;
 const BANDWIDTH: f64 = 13.0;
 
 /// Keeps the circle through two points that almost touch from being tiny.
-const NEAR: f64 = 0.003;
+const NEAR: f64 = 0.02;
 
 /// A circle flatter than this curvature counts as no circle.
 const FLATTEST: f64 = 0.3;
+
+/// Fine bends that vary by much less than this may be only the steps of pixels.
+const PIXEL_BENDS: f64 = 0.25;
 
 type Measure = [f64; GRID];
 
@@ -44,9 +47,9 @@ pub(super) fn signature(fine: &[Point], length: usize) -> Option<Vec<f64>> {
 
     let variety = |measure: &Measure| (spread(measure) + 0.05).ln();
     let channels = [
-        (scaled(&radius, 0.58 / mean(&radius)), 0.59 * variety(&bend_2)),
-        (levelled(&outside, 0.26, 0.34), 0.73 * mean(&bend_32)),
-        (levelled(&inside, 0.20, 0.15), 1.33 * mean(&bend_5)),
+        (scaled(&radius, 0.58 / mean(&radius)), 0.74 * spread(&bend_2).hypot(PIXEL_BENDS).ln()),
+        (levelled(&outside, 0.27, 0.3), 0.73 * mean(&bend_32)),
+        (levelled(&inside, 0.23, 0.15), 1.33 * mean(&bend_5)),
         (levelled(&chords, 0.39, 0.054), 0.72 * mean(&chords)),
         (levelled(&bend_8, 0.195, 0.18), 0.25 * variety(&long_chords)),
         (levelled(&bend_20, 0.21, 0.135), 0.23 * variety(&chords)),

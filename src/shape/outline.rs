@@ -22,6 +22,8 @@ pub struct Outline {
 pub(crate) struct Contour {
     /// In units of `size`.
     pub points: Vec<Point>,
+    /// The steps by which they were rolled from the farthest vertex.
+    pub roll: usize,
     /// The distance from the centroid to the farthest vertex.
     pub size: f64,
     /// The centroid by arc length, on the chart.
@@ -98,6 +100,7 @@ impl Outline {
         };
         Ok(Contour {
             points,
+            roll: steps,
             size: farthest * extent,
             centre: path.centroid * extent,
             chart,
@@ -105,6 +108,14 @@ impl Outline {
             area: area.abs(),
             perimeter: path.perimeter() * extent,
         })
+    }
+}
+
+impl Contour {
+    /// The points from the farthest vertex on, which no turn of the shape changes.
+    pub fn unrolled(&self) -> Vec<Point> {
+        let (front, back) = self.points.split_at(self.points.len() - self.roll);
+        [back, front].concat()
     }
 }
 

@@ -66,11 +66,9 @@ fn terms(degree: usize, [x, y]: [f64; 2]) -> impl Iterator<Item = f64> {
 
 /// Evenly spaced points, and their second moment about the centre as a complex number over its greatest size.
 fn sampled(outline: &Outline) -> Result<(Vec<Point>, Point), String> {
-    let mut points = outline.contour(FITTED)?.points;
+    let mut points = outline.contour(FITTED)?.unrolled();
     let centre = points.iter().sum::<Point>() / FITTED as f64;
     points.iter_mut().for_each(|point| *point -= centre);
-    let farthest = (0..FITTED).max_by(|&a, &b| points[a].norm_sqr().total_cmp(&points[b].norm_sqr()));
-    points.rotate_left(farthest.unwrap_or(0));
     let sample = points.iter().step_by(5);
     let moment =
         sample.clone().map(|point| point * point).sum::<Point>() / sample.map(Point::norm_sqr).sum::<f64>();

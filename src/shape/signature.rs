@@ -33,7 +33,7 @@ pub enum Signature {
     /// An outline's distance from its centroid, over its mean.
     Radius,
     /// Six channels along an outline: its radius, thickness, bays, and bending at three scales. A copy is
-    /// within about 0.1, and an unrelated shape about 1 away, at any length.
+    /// within about 0.04, and an unrelated shape about 0.6 away, at any length.
     Multiscale,
 }
 
@@ -201,7 +201,7 @@ impl Recipe {
     fn of_contour(&self, contour: &Contour) -> Option<Vec<f64>> {
         let mut radii: Vec<f64> = contour.points.iter().map(|point| point.norm_sqr().sqrt()).collect();
         let factor = match self.signature {
-            Signature::Multiscale => return multiscale::signature(&contour.points, self.dims.length),
+            Signature::Multiscale => return multiscale::signature(&contour.unrolled(), self.dims.length),
             Signature::Zscore => {
                 normalise(&mut radii, ROUND);
                 1.0

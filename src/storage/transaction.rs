@@ -55,12 +55,16 @@ impl Transaction {
 
     /// Takes the lock of an index, calling `on_wait` first if another writer has it, and clears away what
     /// a crashed writer left.
-    pub fn begin(disk: Arc<dyn Disk>, home: &Path, on_wait: impl FnOnce()) -> Result<(Self, Manifest)> {
+    pub fn begin(
+        disk: Arc<dyn Disk>,
+        home: &Path,
+        on_wait: impl FnOnce() -> Result<()>,
+    ) -> Result<(Self, Manifest)> {
         let path = FileName::Lock.within(home);
         let _lock = match disk.lock(&path, false).at(&path)? {
             Some(lock) => lock,
             None => {
-                on_wait();
+                on_wait()?;
                 wait_for(&*disk, home).at(&path)?
             }
         };

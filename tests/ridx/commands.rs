@@ -217,3 +217,49 @@ fn the_same_input_gives_the_same_index_on_any_number_of_threads() {
     });
     assert!(one == four);
 }
+
+#[test]
+fn a_folder_of_shards_is_read_as_one_index() {
+    let scratch = sample();
+    scratch.write("a.csv", "id,site,depth\na.tsv#1,north,2\n");
+    scratch.write("b.csv", "id,zone\nb.tsv#1,south\n");
+    scratch.write("shards/.notes", "");
+    for name in ["a", "b"] {
+        scratch.run(&format!("create shards/{name} {name}.tsv --metadata {name}.csv"), 0);
+    }
+    scratch.run("create whole a.tsv --metadata a.csv", 0);
+    scratch.run("append whole b.tsv --metadata b.csv", 0);
+    for command in
+        ["query {} b.tsv -k 30", "query {} --id a.tsv#1 --where zone=south", "classify {}", "cluster {}"]
+    {
+        assert_eq!(
+            scratch.json(&command.replace("{}", "shards")),
+            scratch.json(&command.replace("{}", "whole"))
+        );
+    }
+    scratch.refuses("append shards b.tsv", 1, &["not a ridx index"]);
+    scratch.run("create shards/c b.tsv", 0);
+    scratch.refuses("verify shards", 1, &["two shapes have the id"]);
+    scratch.run("create shards/d b.tsv --length 16", 0);
+    scratch.refuses("query shards b.tsv", 1, &["shards/d", "differ"]);
+}
+
+#[test]
+fn every_command_has_an_example_and_completions() {
+    let scratch = Scratch::new();
+    let (help, script) = (scratch.run("--help", 0).0, scratch.run("completions bash", 0).0);
+    let commands = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.contains("Print this message"));
+    for command in
+        commands.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next())
+    {
+        assert!(
+            scratch.run(&format!("{command} --help"), 0).0.contains(&format!("\n  ridx {command} "))
+                && script.contains(command)
+        );
+    }
+    assert!(script.contains("--max-rotation"));
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ridx::{Error, Hit, Index, Method, Options, PAGE_SIZE, Result, Shape};
+use ridx::{Error, Hit, Index, Method, Options, PAGE_SIZE, Result, Shape, Signature};
 
 use crate::reseal;
 use crate::support::{Scratch, blob};
@@ -12,9 +12,13 @@ const SEGMENT: &str = "index/segment-000001.ridx";
 
 /// Two segments, with every region and a deleted shape.
 fn sample() -> Scratch {
-    let (scratch, shape) =
-        (Scratch::new(), |n: u64| Shape::outline(format!("s{n}"), blob(n)).with_label("a"));
-    let index = scratch.index(&Options::new().length(32), &(0..700).map(shape).collect::<Vec<_>>());
+    let (scratch, shape) = (Scratch::new(), |n: u64| {
+        Shape::outline(format!("s{n}"), blob(n).into_iter().step_by(20)).with_label("a")
+    });
+    let index = scratch.index(
+        &Options::new().signature(Signature::Radius).length(32).polynomial(2),
+        &(0..700).map(shape).collect::<Vec<_>>(),
+    );
     let mut writer = index.writer().unwrap();
     writer.add_all(&[shape(700), shape(701)]).and_then(|()| writer.delete("s3")).unwrap();
     writer.commit().unwrap();
@@ -31,11 +35,12 @@ fn answers(scratch: &Scratch) -> Vec<Result<Vec<Hit>>> {
             1 => query.mirror(true).search_id("s5"),
             2 => query.method(Method::Paper).search(&shape),
             3 => query.dtw(5.0).search(&shape),
+            4 => query.method(Method::Polynomial).search_id("s5"),
             _ => snapshot.filter(&["area>29".parse()?])?.query().search(&shape),
         };
         Ok(answer?.hits)
     };
-    (0..5).map(ask).collect()
+    (0..6).map(ask).collect()
 }
 
 fn verify(scratch: &Scratch) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Tests of ridx from outside, through its library and its program. One binary links faster than many.
 
+mod analyses;
 mod brute;
 mod commands;
 mod concurrency;
@@ -10,6 +11,7 @@ mod images;
 mod inputs;
 mod model;
 mod outlines;
+mod polynomials;
 mod published;
 mod reseal;
 mod support;

@@ -70,12 +70,12 @@ fn a_copy_is_at_distance_zero_however_it_is_written() {
 #[test]
 fn the_angle_is_the_turn_that_lays_the_stored_shape_on_the_query() {
     let (stored, angles) = (blob(3), [-170.0, -37.0, 0.0, 37.0, 90.0, 175.0]);
-    for flip in [1.0, -1.0] {
+    for (flip, signature) in
+        [1.0, -1.0].into_iter().flat_map(|flip| [(flip, Signature::Radius), (flip, Signature::Multiscale)])
+    {
         let copy =
             |degrees| Shape::outline("copy", stored.iter().map(|&[x, y]| turn([flip * x, y], degrees)));
-        for (hit, angle) in
-            nearest(Signature::Radius, true, &stored, angles.map(copy).into()).iter().zip(angles)
-        {
+        for (hit, angle) in nearest(signature, true, &stored, angles.map(copy).into()).iter().zip(angles) {
             assert!((hit.angle - angle).abs() <= 360.0 / 128.0 && hit.distance < 1e-5, "{hit:?} for {angle}");
             assert_eq!(hit.mirrored, flip < 0.0);
         }
@@ -99,4 +99,17 @@ fn a_six_does_not_find_a_nine_within_a_limit() {
         snapshot.query().max_rotation(degrees).radius(1e-3).search(&Shape::outline("six", six.clone()))
     };
     assert_eq!([found(180.0).unwrap().hits.len(), found(30.0).unwrap().hits.len()], [1, 0]);
+}
+
+#[test]
+fn a_multiscale_distance_means_the_same_at_any_length() {
+    let [short, usual, odd] = [64, 128, 1001].map(|length| {
+        let scratch = Scratch::new();
+        let snapshot = scratch
+            .index(&Options::new().length(length), &[Shape::outline("a", blob(1))])
+            .snapshot()
+            .unwrap();
+        snapshot.query().search(&Shape::outline("b", blob(2))).unwrap().hits[0].distance
+    });
+    assert!((short / usual - 1.0).abs() < 0.03 && (odd / usual - 1.0).abs() < 0.03, "{short} {usual} {odd}");
 }

@@ -11,7 +11,8 @@ fn an_image_that_is_turned_and_scaled_finds_its_original() {
     let scratch = Scratch::new();
     scratch.run(&format!("create index {}", mpeg7.display()), 0);
     let snapshot = Index::open(scratch.path("index")).unwrap().snapshot().unwrap();
-    assert_eq!(snapshot.len(), 1400);
+    let errors = scratch.json("classify index --mirror")[0]["errors"].as_u64().unwrap();
+    assert!(snapshot.len() == 1400 && errors <= 35, "{errors} errors");
     for name in ["camel-5.", "rat-09.", "guitar-11.", "elephant-2."] {
         let id = crate::support::ids(&snapshot).into_iter().find(|id| id.contains(name)).unwrap();
         let original = image::open(&id).unwrap().into_luma8();
@@ -31,17 +32,36 @@ fn an_image_that_is_turned_and_scaled_finds_its_original() {
 }
 
 #[test]
-fn swedish_leaves_have_the_published_error() {
+fn leaving_one_out_gives_the_errors_of_brute_force() {
     let Some(ucr) = shared("ucr") else { return };
-    let scratch = Scratch::new();
-    scratch
-        .run(&format!("create index {0}/SwedishLeaf_TRAIN.tsv {0}/SwedishLeaf_TEST.tsv", ucr.display()), 0);
-    let snapshot = Index::open(scratch.path("index")).unwrap().snapshot().unwrap();
-    let errors = [false, true].map(|mirror| {
-        let nearest = |id: &str| snapshot.query().k(1).mirror(mirror).search_id(id).unwrap().hits.remove(0);
-        snapshot.shapes().map(Result::unwrap).filter(|shape| nearest(&shape.id).label != shape.label).count()
-    });
-    assert_eq!((snapshot.len(), errors), (1125, [150, 130]));
+    for (set, total, errors) in [
+        ("SwedishLeaf", 1125, [150, 130]),
+        ("FaceAll", 2250, [46, 49]),
+        ("OSULeaf", 442, [79, 57]),
+        ("Adiac", 781, [223, 218]),
+        ("ArrowHead", 211, [15, 18]),
+        ("ShapesAll", 1200, [103, 78]),
+    ] {
+        let scratch = Scratch::new();
+        scratch.run(&format!("create index {0}/{set}_TRAIN.tsv {0}/{set}_TEST.tsv", ucr.display()), 0);
+        for (option, errors) in ["", "--mirror"].into_iter().zip(errors) {
+            let found = &scratch.json(&format!("classify index {option}"))[0];
+            assert!(
+                found["total"] == total && found["errors"] == errors,
+                "{set} {option}: {}",
+                found["errors"]
+            );
+        }
+    }
+}
+
+#[test]
+fn the_default_signature_names_99_percent_of_kimia_and_of_buildings() {
+    let Some(data) = shared("") else { return };
+    for input in ["kimia216", "buildings --label name"] {
+        let found = &Scratch::new().json(&format!("classify {}{input} --mirror", data.display()))[0];
+        assert!(100 * found["errors"].as_u64().unwrap() <= found["total"].as_u64().unwrap(), "{input}");
+    }
 }
 
 /// Each file with its options, the shapes that it gives, and those that it gives with `--objects all`.
@@ -102,7 +122,7 @@ fn real_files_give_their_counts_and_their_exports_match_them() {
                 best["distance"].as_f64().unwrap(),
             );
             // Some files hold several copies of a shape.
-            assert!(is_own || distance < 0.01, "{answer}");
+            assert!((is_own && distance < 0.2) || distance < 0.01, "{answer}");
             worst = worst.max(distance);
         }
         println!("{input}: exports are within {worst:.4}");

@@ -1,0 +1,26 @@
+"""Find the shapes most like a given one, however each is turned.
+
+>>> index = ridx.create("leaves.ridx", "photos/")
+>>> index.query("mystery.png", k=3).to_pandas()
+"""
+
+from ridx._index import Index, StoredShape, create, open
+from ridx._native import VERSION, DamagedIndexError
+from ridx._results import Clusters, Confusion, Distances, Duplicates, Outliers, Result
+from ridx._shapes import Reading
+
+__version__ = VERSION
+__all__ = [
+    "Clusters",
+    "Confusion",
+    "DamagedIndexError",
+    "Distances",
+    "Duplicates",
+    "Index",
+    "Outliers",
+    "Reading",
+    "Result",
+    "StoredShape",
+    "create",
+    "open",
+]

@@ -1,0 +1,257 @@
+"""An index on disk."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ridx import _native
+from ridx._results import Clusters, Confusion, Distances, Drawn, Duplicates, Outliers, Result
+from ridx._shapes import Path, Reading, Shapes, items_of, naming
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Comparing(TypedDict, total=False):
+    """The options of everything that compares shapes. See `Index.query`."""
+
+    mirror: bool
+    max_rotation: float | None
+    dtw: float | None
+    where: str | Iterable[str]
+    method: Literal["auto", "paper", "scan", "abandon", "brute", "polynomial"]
+    candidates: int | None
+
+
+def _conditions(where: str | Iterable[str]) -> list[str]:
+    return [where] if isinstance(where, str) else list(where)
+
+
+def _comparing(
+    k: int | None = None,
+    *,
+    mirror: bool = False,
+    max_rotation: float | None = None,
+    dtw: float | None = None,
+    where: str | Iterable[str] = (),
+    method: str = "auto",
+    candidates: int | None = None,
+) -> _native._Comparing:
+    if k is not None and k < 1:
+        raise ValueError(f"k must be at least 1, not {k}")
+    return k, mirror, max_rotation, dtw, _conditions(where), method, candidates
+
+
+@dataclass(frozen=True)
+class StoredShape:
+    """A shape as an index holds it. `series` has a row for each channel."""
+
+    id: str
+    label: str | None
+    metadata: dict[str, Any]
+    series: NDArray[np.float32]
+    outline: NDArray[np.float64] | None
+
+
+class Index(Drawn):
+    """A folder of shapes. It always shows its last commit, by any process, and pickles as its path.
+
+    Every change is all or nothing, and is on the disk when its method returns.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = os.path.abspath(path)
+        self._native = _native.Index(self.path)
+
+    def add(
+        self,
+        shapes: Shapes,
+        *,
+        ids: Iterable[object] | None = None,
+        labels: Iterable[object] | None = None,
+        metadata: Any = None,
+        reading: Reading | None = None,
+        replace: bool = False,
+    ) -> int:
+        """Store shapes, given as to `ridx.create`, and return how many. An id that is taken is a `ValueError`."""
+        items, _ = items_of(shapes, reading, self._takes_series)
+        return self._native.add(items, reading, naming(ids, labels, metadata), replace)
+
+    def replace(self, shapes: Shapes, **options: Any) -> int:
+        """Like `add`, but each shape takes the place of any with its id, and of all from its file."""
+        return self.add(shapes, replace=True, **options)
+
+    def delete(self, ids: str | Iterable[object] = (), *, where: str | Iterable[str] = ()) -> int:
+        """Remove shapes by id, or all that pass a filter, and return how many. An unknown id is a `KeyError`."""
+        names = [ids] if isinstance(ids, str) else [str(name) for name in ids]
+        return self._native.delete(names, _conditions(where), False)
+
+    def compact(self) -> None:
+        """Merge all segments, and drop deleted shapes from the disk."""
+        self._native.delete([], [], True)
+
+    def query(
+        self,
+        shapes: Shapes,
+        k: int | None = None,
+        *,
+        radius: ArrayLike | None = None,
+        reading: Reading | None = None,
+        **comparing: Unpack[Comparing],
+    ) -> Result:
+        """The stored shapes nearest to one shape, or to each of a batch.
+
+        Args:
+            shapes: As for `ridx.create`.
+            k: The most hits for each. By default 10, or all within `radius`.
+            radius: The farthest that a hit may be: one number, or one for each query.
+            reading: How to read the shapes.
+            mirror: Let a shape match its mirror image.
+            max_rotation: Turn shapes by at most this many degrees, either way.
+            dtw: Let points slide along the outline by this percentage of its length.
+            where: Only shapes for which this holds, or all of these do, as in "area>40".
+            method: "polynomial" is approximate. All the others give the same hits.
+            candidates: How many shapes the polynomial method ranks.
+        """
+        items, is_single = items_of(shapes, reading, self._takes_series)
+        radii = None if radius is None else np.asarray(radius, float).ravel().tolist()
+        return Result(self._native.query(items, reading, _comparing(k, **comparing), radii), is_single)
+
+    def query_id(
+        self,
+        ids: str | Iterable[object],
+        k: int | None = None,
+        *,
+        radius: float | None = None,
+        **comparing: Unpack[Comparing],
+    ) -> Result:
+        """The shapes nearest to a stored one, or to each of several, leaving that one out."""
+        names = [ids] if isinstance(ids, str) else [str(name) for name in ids]
+        return Result(self._native.query_ids(names, _comparing(k, **comparing), radius), isinstance(ids, str))
+
+    def classify(
+        self, shapes: Shapes, k: int = 1, *, reading: Reading | None = None, **comparing: Unpack[Comparing]
+    ) -> NDArray[np.object_]:
+        """For each shape, the label that most of its `k` nearest have. A tie goes to the nearest."""
+        items, _ = items_of(shapes, reading, self._takes_series)
+        return np.array(self._native.analysis(_comparing(k, **comparing)).classify(items, reading), object)
+
+    def leave_one_out(self, k: int = 1, *, group: str | None = None, **comparing: Unpack[Comparing]) -> Confusion:
+        """Name each stored shape from the others, or from those that differ in the field `group`."""
+        return Confusion(*self._native.analysis(_comparing(k, **comparing)).leave_one_out(group))
+
+    def duplicates(self, radius: float | None = None, **comparing: Unpack[Comparing]) -> Duplicates:
+        """The groups that distances within `radius` join. By default, copies of one outline."""
+        groups, radius, report = self._native.analysis(_comparing(**comparing)).duplicates(radius)
+        ids = [[name for name, _, _ in group] for group in groups]
+        return Duplicates(ids, [[distance for _, _, distance in group] for group in groups], radius, report)
+
+    def outliers(self, n: int = 10, **comparing: Unpack[Comparing]) -> Outliers:
+        """The `n` shapes that are farthest from their nearest neighbours."""
+        pairs, report = self._native.analysis(_comparing(**comparing)).outliers(n)
+        return Outliers([p[0] for p in pairs], [p[1] for p in pairs], np.array([p[2] for p in pairs]), report)
+
+    def cluster(
+        self,
+        clusters: int | None = None,
+        *,
+        linkage: Literal["average", "complete", "single", "ward"] = "average",
+        **comparing: Unpack[Comparing],
+    ) -> Clusters:
+        """A tree of all shapes, cut into this many clusters or else at its widest gap."""
+        (ids, flat, merges, newick), report = self._native.analysis(_comparing(**comparing)).cluster(linkage, clusters)
+        return Clusters(ids, np.array(flat, np.int64), np.array(merges).reshape(-1, 4), newick, report)
+
+    def distances(self, **comparing: Unpack[Comparing]) -> Distances:
+        """The distance between every two shapes, for up to 20,000."""
+        return Distances(*self._native.analysis(_comparing(**comparing)).distances())
+
+    def export(self, path: Path, *, where: str | Iterable[str] = ()) -> int:
+        """Write signatures to `.npy` or `.csv`, or outlines to `.geojson` or `.geojsonl`, and return how many."""
+        return self._native.export(path, _comparing(where=where))
+
+    def info(self) -> dict[str, Any]:
+        """The size and the settings."""
+        return self._native.info(False)
+
+    def verify(self) -> dict[str, Any]:
+        """Check every page and every stored bound, and return `info`. Raises `DamagedIndexError`."""
+        return self._native.info(True)
+
+    def _takes_series(self) -> bool:
+        return self.info()["signature"] in ("zscore", "raw")
+
+    def _report(self) -> _native.Report:
+        return self._native.report()
+
+    def __getitem__(self, id: str) -> StoredShape:
+        label, metadata, series, outline = self._native.get(id)
+        points = None if outline is None else outline.reshape(-1, 2)
+        return StoredShape(id, label, metadata, series.reshape(self.info()["channels"], -1), points)
+
+    def __contains__(self, id: str) -> bool:
+        try:
+            self._native.get(id)
+        except KeyError:
+            return False
+        return True
+
+    def __len__(self) -> int:
+        return self.info()["shapes"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Index, (self.path,)
+
+    def __repr__(self) -> str:
+        return f"ridx.open({self.path!r})"
+
+
+def open(path: Path) -> Index:
+    """Open an index, or a folder of shards as one read-only index."""
+    return Index(path)
+
+
+def create(
+    path: Path,
+    shapes: Shapes = (),
+    *,
+    ids: Iterable[object] | None = None,
+    labels: Iterable[object] | None = None,
+    metadata: Any = None,
+    reading: Reading | None = None,
+    signature: Literal["multiscale", "radius", "zscore", "raw"] | None = None,
+    length: int | None = None,
+    metric: str | float = "l2",
+    centres: int | None = None,
+    polynomial: int | None = None,
+) -> Index:
+    """Make an index, which appears with its shapes or not at all. Nothing is ever overwritten.
+
+    Args:
+        path: The folder to make.
+        shapes: Any of these, or a list of them.
+            Series: `(n)`, `(shapes, n)` or `(shapes, channels, n)`.
+            Outlines: `(points, 2)` or `(shapes, points, 2)`, with y upward.
+            Masks: two-dimensional booleans, or integers unless the signature is `zscore` or `raw`.
+            The path of any file or folder that the command line reads.
+            Anything with `__geo_interface__`, which is planar unless its `crs` is geographic.
+        ids: One for each shape. By default a file's own, a feature's own, or else the next number.
+        labels: One for each shape.
+        metadata: A dictionary for each shape, or a DataFrame.
+        reading: How to read the shapes.
+        signature: How shapes become series. By default `multiscale` for outlines and `zscore` for series.
+        length: The points in a signature. Series of another length are resampled only if this is given.
+        metric: "l2", "l1", "linf", or any P from 1 up.
+        centres: The most centres in a segment.
+        polynomial: The degree of a polynomial to keep for each shape, for the approximate method.
+    """
+    items, _ = items_of(shapes, reading, lambda: signature in ("zscore", "raw"))
+    fixed = signature, length, str(metric), centres, polynomial
+    _native.Index.create(path, fixed, items, reading, naming(ids, labels, metadata))
+    return Index(path)

@@ -1,0 +1,154 @@
+"""Collections of shards on a shared file system, built and searched by Dask.
+
+Every shard is an ordinary index, and `ridx.open` reads a folder of them as one. Work goes to the current
+`distributed.Client`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import math
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.base import compute, tokenize
+from dask.delayed import delayed
+from numpy.typing import ArrayLike
+
+import ridx
+from ridx._results import PER_HIT, PER_QUERY, Result, Table
+from ridx._shapes import Path, Shapes, items_of
+
+
+def build(folder: Path, shapes: da.Array | Sequence[Path], **options: Any) -> ridx.Index:
+    """Make a folder of shards, as `add` does. It is an error if the folder holds any others."""
+    os.makedirs(folder, exist_ok=True)
+    return _store(folder, shapes, is_first=True, **options)
+
+
+def add(folder: Path, shapes: da.Array | Sequence[Path], **options: Any) -> ridx.Index:
+    """Add a shard for each block of a Dask array's rows, or for each share of a list of files and folders.
+
+    A shard appears whole or not at all, under a name that its data decides. So a task that is retried, or a whole
+    call that is repeated after a crash, makes only the shards that are missing.
+
+    Args:
+        folder: The folder of shards.
+        shapes: A Dask array of series or outlines, or a list of paths.
+        name: The ids of an array's rows are `name#0`, `name#1` and so on. By default a digest of the array.
+        shards: How many to share a list of paths among. By default one for each path, up to 64.
+        labels: One for each row of an array.
+        **options: For `ridx.create`. By default, the settings of the shards that are there.
+    """
+    info = ridx.open(folder).info()
+    settings = {key: info[key] for key in ("signature", "metric", "polynomial")}
+    if options.get("length", info["length"]) != info["length"] or any(
+        options.get(k, v) != v for k, v in settings.items()
+    ):
+        raise ValueError(f"the shards of {folder} have the settings {settings} and length {info['length']}")
+    return _store(folder, shapes, is_first=False, **{**settings, "length": info["length"], **options})
+
+
+def _store(
+    folder: Path,
+    shapes: da.Array | Sequence[Path],
+    *,
+    is_first: bool,
+    name: str | None = None,
+    shards: int = 64,
+    labels: ArrayLike | None = None,
+    **options: Any,
+) -> ridx.Index:
+    parts: list[tuple[Any, range | None]]
+    if isinstance(shapes, da.Array):
+        if shapes.ndim < 2 or any(map(math.isnan, shapes.chunks[0])):
+            raise ValueError("the array needs a row for each shape, and known chunk sizes")
+        array = shapes.rechunk({axis: -1 for axis in range(1, shapes.ndim)})
+        ends = itertools.pairwise([0, *itertools.accumulate(array.chunks[0])])
+        parts = [(block, range(*rows)) for block, rows in zip(array.to_delayed().ravel(), ends, strict=True)]
+        digest = tokenize(shapes, labels)[:12]
+    else:
+        paths = [os.fspath(path) for path in shapes]
+        shares = np.array_split(np.array(paths, object), max(1, min(shards, len(paths))))
+        parts = [(share.tolist(), None) for share in shares]
+        digest = tokenize([(path, os.stat(path).st_mtime_ns) for path in paths], len(parts))[:12]
+    name = name or digest
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError(f"a name is made of letters, digits, dots and dashes, not {name!r}")
+    column = None if labels is None else np.asarray(labels)
+    if column is not None and (not isinstance(shapes, da.Array) or len(column) != len(shapes)):
+        raise ValueError("labels are for an array, and there must be one for each row")
+
+    for shard in map(os.path.basename, _shards(folder)):
+        if not shard.startswith(f"{name}+{digest}+") and (is_first or shard.startswith(f"{name}+")):
+            raise FileExistsError(f"{folder} already holds {shard}; add other shapes under another name")
+    tasks = []
+    for number, (part, rows) in enumerate(parts):
+        path = os.path.join(os.path.abspath(folder), f"{name}+{digest}+{number:06}")
+        own = None if column is None or rows is None else column[rows.start : rows.stop]
+        tasks.append(delayed(functools.partial(_create, path, name, rows, own, options))(part))
+    compute(*tasks)
+    return ridx.open(folder)
+
+
+def _create(path: str, name: str, rows: range | None, labels: Any, options: dict[str, Any], shapes: Shapes) -> None:
+    ids = None if rows is None else [f"{name}#{row}" for row in rows]
+    # An earlier try, or a rival one, may have made it.
+    with contextlib.suppress(FileExistsError):
+        ridx.create(path, shapes, ids=ids, labels=labels, **options)
+
+
+def _shards(folder: Path) -> list[str]:
+    return [os.path.join(os.path.abspath(folder), name) for name in sorted(os.listdir(folder)) if name[0] != "."]
+
+
+def query(folder: Path, shapes: Shapes, k: int | None = None, *, radius: float | None = None, **options: Any) -> Result:
+    """`ridx.Index.query` over every shard, with the same hits as one index would give.
+
+    Shards are searched in waves that double in size. Each wave starts from the radii that the earlier ones found,
+    so later shards read little.
+    """
+    shards = _shards(folder)
+    if not shards or options.get("method") == "polynomial":
+        raise ValueError("this needs at least one shard, and an exact method")
+    _, is_single = items_of(shapes, options.get("reading"), ridx.open(shards[0])._takes_series)
+    k = 10 if k is None and radius is None else k
+    queries, best, done = delayed(shapes, traverse=False), None, 0
+    while done < len(shards):
+        wave = shards[done : 2 * done + 1]
+        radii = radius if best is None else delayed(_radii)(best, k, radius)
+        found = [delayed(functools.partial(_search, shard, k, options))(queries, radii) for shard in wave]
+        best, done = delayed(_merge)(found if best is None else [best, *found], k), done + len(wave)
+    return Result(compute(best)[0], is_single)
+
+
+def _search(shard: str, k: int | None, options: dict[str, Any], shapes: Shapes, radii: Any) -> Table:
+    index = ridx.open(shard)
+    return Table.of(index.query(shapes, k, radius=radii, **options)._columns)
+
+
+def _radii(best: Table, k: int | None, radius: float | None) -> Any:
+    """How far each query's hits can still be. One at exactly that distance is found, and may win by its id."""
+    ends, limit = itertools.accumulate(best.queries["count"]), math.inf if radius is None else radius
+    full = (count == k for count in best.queries["count"])
+    return np.array(
+        [best.hits["distance"][end - 1] if is_full else limit for end, is_full in zip(ends, full, strict=True)]
+    )
+
+
+def _merge(tables: list[Table], k: int | None) -> Table:
+    streams = [zip(*(table.hits[name] for name in PER_HIT), strict=True) for table in tables]
+    kept, counts = [], []
+    for sizes in zip(*(table.queries["count"] for table in tables), strict=True):
+        hits = [hit for stream, size in zip(streams, sizes, strict=True) for hit in itertools.islice(stream, size)]
+        kept += sorted(hits, key=lambda hit: (hit[1], hit[0]))[:k]
+        counts.append(len(hits) if k is None else min(k, len(hits)))
+    costs = {name: np.sum([table.queries[name] for table in tables], axis=0).tolist() for name in PER_QUERY[2:]}
+    columns = {name: [hit[place] for hit in kept] for place, name in enumerate(PER_HIT)}
+    return Table({"query": tables[0].queries["query"], "count": counts, **costs}, columns)

@@ -1,0 +1,84 @@
+//! The answers to a batch of queries, which become arrays only when they are asked for.
+
+use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use ridx::report::{Asked, Page};
+use ridx::{Answer, Metadata, Snapshot, Value};
+
+use crate::analysis::Report;
+
+#[pyclass(frozen, module = "ridx._native")]
+pub struct Hits {
+    pub snapshot: Snapshot,
+    /// Each query's id and answer.
+    pub answers: Vec<(String, Answer)>,
+    /// The first few queries themselves, to draw.
+    pub asked: Vec<Asked>,
+}
+
+impl Hits {
+    pub const MOST_DRAWN: usize = 24;
+}
+
+#[pymethods]
+impl Hits {
+    /// One value for each query.
+    fn per_query<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        let numbers = |of: fn(&Answer) -> u64| {
+            PyArray1::from_iter(py, self.answers.iter().map(|(_, answer)| of(answer) as i64))
+                .into_bound_py_any(py)
+        };
+        match name {
+            "query" => self.answers.iter().map(|(id, _)| id).collect::<Vec<_>>().into_bound_py_any(py),
+            "count" => numbers(|answer| answer.hits.len() as u64),
+            "pages_read" => numbers(|answer| answer.stats.pages_read),
+            "series_read" => numbers(|answer| answer.stats.series_read),
+            "micros" => PyArray1::from_iter(py, self.answers.iter().map(|(_, answer)| answer.stats.micros))
+                .into_bound_py_any(py),
+            _ => Err(PyKeyError::new_err(name.to_owned())),
+        }
+    }
+
+    /// One value for each hit of each query.
+    fn per_hit<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        let hits = self.answers.iter().flat_map(|(_, answer)| &answer.hits);
+        match name {
+            "id" => hits.map(|hit| &hit.id).collect::<Vec<_>>().into_bound_py_any(py),
+            "label" => hits.map(|hit| &hit.label).collect::<Vec<_>>().into_bound_py_any(py),
+            "distance" => PyArray1::from_iter(py, hits.map(|hit| hit.distance)).into_bound_py_any(py),
+            "angle" => PyArray1::from_iter(py, hits.map(|hit| hit.angle)).into_bound_py_any(py),
+            "shift" => PyArray1::from_iter(py, hits.map(|hit| hit.shift as i64)).into_bound_py_any(py),
+            "mirrored" => PyArray1::from_iter(py, hits.map(|hit| hit.mirrored)).into_bound_py_any(py),
+            "metadata" => hits
+                .map(|hit| dictionary(py, &hit.metadata))
+                .collect::<PyResult<Vec<_>>>()?
+                .into_bound_py_any(py),
+            _ => Err(PyKeyError::new_err(name.to_owned())),
+        }
+    }
+
+    fn report(&self) -> Report {
+        let drawn = self
+            .asked
+            .iter()
+            .zip(&self.answers)
+            .map(|(asked, (_, answer))| (asked.clone(), answer.hits.clone(), String::new()));
+        let (snapshot, drawn, total) = (self.snapshot.clone(), drawn.collect::<Vec<_>>(), self.answers.len());
+        Report::new(move || Page::hits(&snapshot, &drawn, total))
+    }
+}
+
+pub fn dictionary<'py>(py: Python<'py>, metadata: &Metadata) -> PyResult<Bound<'py, PyDict>> {
+    let dictionary = PyDict::new(py);
+    for (name, value) in metadata {
+        match value {
+            Value::Text(text) => dictionary.set_item(name, text),
+            Value::Number(number) => dictionary.set_item(name, number),
+            Value::Bool(flag) => dictionary.set_item(name, flag),
+        }?;
+    }
+    Ok(dictionary)
+}

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def examples():
+    return Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def series():
+    """Smooth cyclic series, the last ten of which repeat the first ten."""
+    rng = np.random.default_rng(1)
+    spectra = (rng.normal(size=(800, 9)) + 1j * rng.normal(size=(800, 9))) / np.arange(1, 10)
+    rows = np.fft.irfft(spectra, 64).astype(np.float32)
+    rows[-10:] = rows[:10]
+    return rows
