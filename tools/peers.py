@@ -101,7 +101,7 @@ def timed_ridx(ridx: str, corpus: str, count: int, k: int) -> tuple[float, np.nd
     with tempfile.TemporaryDirectory() as folder:
         index = Path(folder) / "index"
         subprocess.run([ridx, "create", index, DATA / f"{corpus}.npy"], check=True, stdout=subprocess.DEVNULL)
-        command = [ridx, "query", index, DATA / f"{corpus}-queries.npy", "-k", str(k)]
+        command = [ridx, "query", str(index), str(DATA / f"{corpus}-queries.npy"), "-k", str(k)]
         command += ["--threads", "1", "--format", "json", "--stats"]
         subprocess.run(command, check=True, capture_output=True)
         start = time.perf_counter()

@@ -72,7 +72,9 @@ impl Sketch {
         let from = |t: usize| if hit.mirrored { n + hit.shift - t } else { n + t - hit.shift } % n;
         let aligned: Vec<f32> =
             other.series.chunks(n).flat_map(|channel| (0..n).map(|t| channel[from(t)])).collect();
-        let (mut figure, mut curves) = (self.curves(&aligned), None);
+        // Under an outline there is room for one channel.
+        let shown = if self.outline.is_some() && other.outline.is_some() { n } else { aligned.len() };
+        let (mut figure, mut curves) = (self.curves(&aligned[..shown]), None);
         if let (Some(under), Some(over)) = (&self.outline, &other.outline) {
             let over = laid_on(under, over, hit);
             let reach = reach(under).max(reach(&over));
@@ -90,10 +92,9 @@ impl Sketch {
         })
     }
 
-    /// Channels lie side by side, each about this shape's mean, on one scale.
+    /// As many channels as `other` has lie side by side, each about this shape's mean, on one scale.
     fn curves(&self, other: &[f32]) -> Figure {
-        let means: Vec<f64> = self
-            .series
+        let means: Vec<f64> = self.series[..other.len()]
             .chunks(self.length)
             .map(|channel| channel.iter().map(|&value| f64::from(value)).sum::<f64>() / channel.len() as f64)
             .collect();
@@ -104,7 +105,7 @@ impl Sketch {
                 .map(|(index, &value)| f64::from(value) - means[index / self.length])
                 .collect()
         };
-        let both = [centred(&self.series), centred(other)];
+        let both = [centred(&self.series[..other.len()]), centred(other)];
         let reach = both.iter().flatten().fold(f64::MIN_POSITIVE, |most, value| value.abs().max(most));
         let [under, over] = both.map(|values| {
             let (mut path, step) = (String::new(), values.len().div_ceil(POINTS));

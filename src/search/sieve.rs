@@ -20,6 +20,11 @@ const FIRST_DIP: f32 = 0.015;
 /// ...and at least this share of it.
 const LEAST_DIP: f32 = 0.001;
 
+/// Sketches are judged by this many shapes, and by eight more for each hit that is wanted.
+const TRIAL: usize = 1024;
+/// While they dismiss next to nothing, as in noise, they are tried on only one leaf in this many.
+const RETRY: usize = 24;
+
 /// Converts between distances and the `f32` Euclidean bounds on them, rounding outward.
 #[derive(Clone, Copy)]
 pub(super) struct Scale {
@@ -57,6 +62,9 @@ pub(super) struct Sieve<'a> {
     /// Shapes that have passed their brief sketch too, with its bound.
     pending: Vec<(Ordered, Row)>,
     fulls: Vec<Tagged<'a, (Ordered, Row)>>,
+    /// How many shapes the sketches have seen, and let through, since they last dismissed an eighth.
+    streak: [usize; 2],
+    leaves: usize,
 }
 
 impl<'a> Sieve<'a> {
@@ -87,6 +95,8 @@ impl<'a> Sieve<'a> {
             briefs: Vec::new(),
             pending: Vec::new(),
             fulls: Vec::new(),
+            streak: [0; 2],
+            leaves: 0,
         }
     }
 
@@ -121,6 +131,7 @@ impl<'a> Sieve<'a> {
         if !self.target.hidden.is_empty() || self.target.own.is_some() {
             blocks.for_each(|block| passed[block] &= self.target.shows_sixteen(leaf.row(block * LANES)));
         }
+        let before = self.briefs.len();
         let words: [u64; MAX_LEAF_BLOCKS.div_ceil(4)] = zerocopy::transmute!(passed);
         for (first, word) in (0..).step_by(64).zip(words) {
             let below = |end: usize| 1_u64.unbounded_shl(end.saturating_sub(first) as u32).wrapping_sub(1);
@@ -131,6 +142,22 @@ impl<'a> Sieve<'a> {
                 Tagged { codes: leaf.sketch(slot), scale, tag: leaf.row(slot) }
             }));
         }
+        self.leaves += 1;
+        if self.is_futile(shared.nearest.k()) && !self.leaves.is_multiple_of(RETRY) {
+            self.target.reader.prefetch_series(leaf.row(ring.start).index()..leaf.row(ring.end).index());
+            let unbounded = |shape: Tagged<Row>| Reverse((Ordered::new(0.0), self.target.place(shape.tag)));
+            shared.survivors.extend(self.briefs.drain(before..).map(unbounded));
+        }
+    }
+
+    /// Whether reading each series at once would be quicker than trying its sketches first.
+    fn is_futile(&mut self, k: usize) -> bool {
+        let [seen, passed] = self.streak;
+        let dismissed = seen.saturating_sub(passed + self.pending.len());
+        if 8 * dismissed > seen.min(TRIAL) {
+            self.streak = [self.pending.len(), 0];
+        }
+        self.streak[0] >= k.saturating_mul(8).saturating_add(TRIAL)
     }
 
     /// Takes whole vectors of the waiting shapes a step on. The last step comes first, so that the sketches
@@ -166,6 +193,7 @@ impl<'a> Sieve<'a> {
         });
         self.briefs.drain(..count);
         shared.stats.brief_bounds += count as u64;
+        self.streak[0] += count;
         // With no radius, most of these will be dismissed unread.
         for &(_, row) in self.pending[before..].iter().filter(|_| radius.is_finite()) {
             match shared.profiler {
@@ -176,7 +204,7 @@ impl<'a> Sieve<'a> {
     }
 
     fn try_pending(&mut self, count: usize, shared: &mut Shared) -> Result<()> {
-        let reader = self.target.reader;
+        let (reader, before) = (self.target.reader, shared.survivors.len());
         for index in 0..count {
             let (bound, row) = self.pending[index];
             match &mut shared.profiler {
@@ -199,6 +227,7 @@ impl<'a> Sieve<'a> {
             }
         }
         self.pending.drain(..count);
+        self.streak[1] += shared.survivors.len() - before;
         Ok(())
     }
 

@@ -205,3 +205,20 @@ fn the_longest_series() {
     check(3, 1031, 2, 6, 1.0, None);
     check(4, 300, 1, 6, 2.0, Some(5.0));
 }
+
+#[test]
+fn noise_defeats_the_sketches_and_is_still_searched_exactly() {
+    let mut random = Rng::with_seed(1);
+    let mut noise = || vec![(0..128).map(|_| random.f32()).collect::<Vec<_>>()];
+    let (shapes, query) = (
+        (0..4000).map(|n| shape_of(n.to_string(), &noise())).collect::<Vec<_>>(),
+        shape_of("query", &noise()),
+    );
+    for metric in [Metric::L2, Metric::L1] {
+        let scratch = Scratch::new();
+        let snapshot = scratch.index(&Options::new().metric(metric), &shapes).snapshot().unwrap();
+        let [auto, brute] = [Method::Auto, Method::Brute]
+            .map(|method| snapshot.query().method(method).search(&query).unwrap());
+        assert!(auto.hits == brute.hits && auto.stats.brief_bounds < 2000, "{:?}", auto.stats);
+    }
+}
