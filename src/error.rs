@@ -52,7 +52,7 @@ pub enum Error {
     Exists { path: PathBuf },
 
     /// Two shapes have the same id.
-    #[error("{}: the id {id:?} is already taken; replace that shape, or give this one another id", path.display())]
+    #[error("{}: the id {id:?} is already taken; replace that shape, or name this one otherwise (--id-prefix, --id-from position)", path.display())]
     RepeatedId { path: PathBuf, id: String },
 
     /// No shape has this id.

@@ -24,6 +24,7 @@ class Reading:
 
     kind: Literal["series", "outline", "mask"] | None = None
     objects: Literal["largest", "all", "labels", "silhouette"] | None = None
+    background: Literal["dark", "light"] | None = None
     coordinates: Literal["lonlat", "planar", "image"] | None = None
     geometry: str | None = None
     label: str | None = None

@@ -56,6 +56,7 @@ pub fn views<'a>(items: &'a [Item]) -> Vec<View<'a>> {
 #[derive(FromPyObject, Default)]
 pub struct Reading {
     objects: Option<String>,
+    background: Option<String>,
     coordinates: Option<String>,
     geometry: Option<String>,
     label: Option<String>,
@@ -78,6 +79,13 @@ impl Reading {
             .transpose()?
             .into_iter()
             .fold(inputs, Inputs::coordinates);
+        let inputs = self
+            .background
+            .as_deref()
+            .map(str::parse)
+            .transpose()?
+            .into_iter()
+            .fold(inputs, Inputs::background);
         let inputs = self.geometry.iter().fold(inputs, Inputs::geometry);
         let inputs = self.label.iter().fold(inputs, Inputs::label);
         let inputs = self.id_from.iter().fold(inputs, Inputs::id_from);

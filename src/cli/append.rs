@@ -30,6 +30,7 @@ impl Append {
         let insert = if self.replace { Writer::replace_all } else { Writer::add_all };
         let summary =
             console.read(&self.reading.inputs(&self.inputs), |shapes| insert(&mut writer, shapes))?;
+        summary.empty.iter().filter(|_| self.replace).try_for_each(|source| writer.delete_source(source))?;
         let replaced = writer.removed();
         writer.commit()?;
         console.stored(&summary, &self.index);

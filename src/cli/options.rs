@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::formats::{Inputs, Objects};
+use crate::formats::{Background, Inputs, Objects};
 use crate::{Condition, Frame, Metric, Options, Query, Signature, Snapshot};
 
 /// On every command that reads inputs.
@@ -14,6 +14,10 @@ pub(super) struct Reading {
     /// Which objects of an image and parts of a feature to take: largest, all, labels or silhouette
     #[arg(long, value_name = "WHICH", default_value = "largest")]
     objects: Objects,
+
+    /// A picture's background, dark or light, if the object covers most of its border [default: the border's colour]
+    #[arg(long, value_name = "TONE")]
+    background: Option<Background>,
 
     /// What coordinates mean: lonlat, planar (y up) or image (y down) [default: by the format]
     #[arg(long, value_name = "FRAME")]
@@ -47,6 +51,7 @@ pub(super) struct Reading {
 impl Reading {
     pub fn inputs(&self, paths: &[PathBuf]) -> Inputs {
         let inputs = Inputs::new(paths).objects(self.objects).skip_unreadable(self.skip_unreadable);
+        let inputs = self.background.into_iter().fold(inputs, Inputs::background);
         let inputs = self.coordinates.into_iter().fold(inputs, Inputs::coordinates);
         let inputs = self.geometry.iter().fold(inputs, Inputs::geometry);
         let inputs = self.label.iter().fold(inputs, Inputs::label);

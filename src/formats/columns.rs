@@ -61,6 +61,11 @@ impl Preview {
             .find_map(|name| self.header.iter().position(|heading| heading.eq_ignore_ascii_case(name)))
     }
 
+    /// Whether a column holds the row names that pandas and R write first, with no heading.
+    pub fn is_row_name(&self, column: usize) -> bool {
+        column == 0 && self.header.first().is_some_and(|name| name.is_empty() || name == "Unnamed: 0")
+    }
+
     pub fn column(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
         self.rows.iter().map(move |row| row.get(column).map_or("", String::as_str))
     }
@@ -107,11 +112,19 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
     // A row with a number that has gone wrong is data, to be refused by name, and no header.
     let is_botched =
         |cell: &str| is_missing(cell) || cell.starts_with('#') || cell.contains(char::is_numeric);
+    let has_fractions =
+        rows.iter().skip(1).take(9).all(|(_, cells)| cells.last().is_some_and(|cell| cell.contains('.')));
+    let is_pandas_header = |cells: &[String]| {
+        let names: Vec<&str> = cells.iter().map(String::as_str).collect();
+        matches!(names[..], ["", "0"] | ["", "0", "1"])
+            || (has_fractions && matches!(names[..], ["0"] | ["0", "1"]))
+    };
     let is_data = |cells: &[String]| {
         2 * cells.len() > width.min(16)
             && (numbers(cells) >= width.min(2)
                 || (numbers(cells) > 0 && cells.iter().all(|cell| is_botched(cell))))
             && !series_table::is_numbered_header(cells)
+            && !is_pandas_header(cells)
     };
     let Some(preview) = Preview::new(&rows, is_data) else { return sink.stray(files::UNKNOWN) };
     let is_table = |row: &&Vec<String>| numbers(row) >= width.min(2);

@@ -32,23 +32,19 @@ pub(super) struct Features<'a, 'b> {
 }
 
 impl<'a, 'b> Features<'a, 'b> {
-    /// GeoJSON from before its standard names its reference system, at the top.
     pub fn new(sink: &'a mut Sink<'b>, sample: &str) -> Self {
-        let system = sample
-            .split("\"features\"")
-            .next()
-            .and_then(|top| top.split_once("\"crs\"")?.1.split_once("EPSG"));
-        let code =
-            system.and_then(|(_, rest)| rest.split('"').next()?.rsplit(':').next()?.parse::<u32>().ok());
-        // These ranges hold only projected systems. For the others, the values tell.
-        let stated =
-            code.filter(|code| matches!(code, 2000..3800 | 3857 | 20100..33000)).map(|_| Frame::Planar);
+        let system = sample.split("\"features\"").next().and_then(|top| top.split_once("\"crs\""));
+        let stated = system.and_then(|(_, system)| frame_of(system));
         Self {
             batches: Batches::new(sink.file),
             locator: Locator::new(sink, stated, Some(Frame::LonLat)),
-
             any: false,
         }
+    }
+
+    /// Takes the `crs` member, which may come after the features.
+    pub fn state(&mut self, system: &str) -> Result<()> {
+        frame_of(system).map_or(Ok(()), |frame| self.locator.state(frame))
     }
 
     pub fn push(&mut self, position: Position, item: Box<str>) -> Result<()> {
@@ -70,11 +66,18 @@ impl<'a, 'b> Features<'a, 'b> {
             let marks = ["objectType", "object_type", "isLocked", "classification.colorRGB"];
             // QuPath's features are in pixels.
             if marks.iter().any(|name| record.metadata.contains_key(*name)) {
-                self.locator.state(Frame::Image);
+                self.locator.state(Frame::Image)?;
             }
             self.locator.push(record, parts, own)
         })
     }
+}
+
+/// GeoJSON from before its standard names its reference system. These codes are all of projected ones; for the
+/// others, the values tell.
+fn frame_of(system: &str) -> Option<Frame> {
+    let code = system.split_once("EPSG")?.1.split('"').next()?.rsplit(':').next()?.parse().ok()?;
+    matches!(code, 2000..3800 | 3857 | 20100..33000).then_some(Frame::Planar)
 }
 
 fn feature(position: Position, item: Item) -> Result<(Record, Vec<Part>, Option<Frame>), String> {

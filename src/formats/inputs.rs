@@ -45,12 +45,30 @@ impl FromStr for Objects {
     }
 }
 
+/// Which tone of a picture is not the object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Background {
+    /// The darkest of its border.
+    Dark,
+    /// The lightest.
+    Light,
+}
+
+impl FromStr for Background {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        choose("backgrounds", name, &[("dark", Self::Dark), ("light", Self::Light)])
+    }
+}
+
 /// Files and folders to read shapes from.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Inputs {
     pub(super) paths: Vec<PathBuf>,
     pub(super) objects: Objects,
+    pub(super) background: Option<Background>,
     pub(super) coordinates: Option<Frame>,
     pub(super) geometry: Option<String>,
     pub(super) label: Option<String>,
@@ -69,6 +87,11 @@ impl Inputs {
     /// Which objects and parts to take.
     pub fn objects(self, objects: Objects) -> Self {
         Self { objects, ..self }
+    }
+
+    /// For pictures that are cropped so close that the object covers most of their border.
+    pub fn background(self, background: Background) -> Self {
+        Self { background: Some(background), ..self }
     }
 
     /// What coordinates mean, in every format but images, SVG and COCO.

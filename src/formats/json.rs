@@ -53,6 +53,10 @@ pub(super) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
             drop(features);
             return coco::read(members, sink);
         }
+        documents
+            .iter()
+            .filter_map(|members| members.get("crs"))
+            .try_for_each(|system| features.state(system.get()))?;
         for (number, members) in
             (0..).zip(&documents).filter(|(_, members)| !members.contains_key("features"))
         {

@@ -30,9 +30,11 @@ impl<'a, 'b> Locator<'a, 'b> {
         }
     }
 
-    /// Takes the file's word, unless the frame is already settled.
-    pub fn state(&mut self, frame: Frame) {
+    /// Takes the file's word, unless the user has given theirs.
+    pub fn state(&mut self, frame: Frame) -> Result<()> {
         self.frame.get_or_insert(frame);
+        let too_late = "it says only near its end that its coordinates are not degrees; give --coordinates";
+        if self.is_guessed { Err(self.sink.file.error(too_late)) } else { Ok(()) }
     }
 
     /// `own` is the frame that this record states for itself.

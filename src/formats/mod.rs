@@ -44,6 +44,6 @@ mod xy;
 
 pub use export::export;
 pub(crate) use export::write_whole;
-pub use inputs::{Inputs, Objects};
+pub use inputs::{Background, Inputs, Objects};
 pub use results::{MatrixFile, export_tree};
 pub use summary::{PassedOver, Summary};

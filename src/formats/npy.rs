@@ -25,7 +25,8 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
     let mut array = Array::open(file.open()?, file.bytes).map_err(|cause| file.error(cause))?;
     let (shapes, channels, length) = match array.shape[..] {
         [length] => (1, 1, length),
-        [points, 2] => (1, points, 2),
+        // OpenCV's contours have an axis of 1 in the middle.
+        [points, 2] | [points, 1, 2] => (1, points, 2),
         [shapes, length] => (shapes, 1, length),
         [shapes, channels, length] => (shapes, channels, length),
         ref other => {
@@ -37,7 +38,7 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
         return Err(file.error(format!("each shape has {size} numbers, and ridx reads 1 to {LARGEST_SHAPE}")));
     }
     sink.read_as("NumPy array");
-    let is_outline = matches!(array.shape[..], [_, 2]);
+    let is_outline = matches!(array.shape[..], [_, .., 2]);
     let step = BATCH.div_ceil(size);
     for first in (0..shapes).step_by(step as usize) {
         let rows = array.rows(first, step.min(shapes - first), [shapes, channels, length]).at(&file.path)?;

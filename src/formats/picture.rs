@@ -75,10 +75,18 @@ impl Picture {
 
     /// One number a pixel, whose range is stretched from black to white. Negative labels are background.
     pub fn from_values(width: u32, height: u32, values: impl Iterator<Item = f64> + Clone) -> Self {
-        let finite = values.clone().filter(|value| value.is_finite());
-        let (low, high) =
-            finite.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        let tones = values.clone().map(|value| ((value - low) / (high - low) * 255.0).round() as u8);
+        // A few hot or dead pixels must not set the range.
+        let mut finite: Vec<f64> = values
+            .clone()
+            .step_by((width as usize * height as usize) >> 20 | 1)
+            .filter(|value| value.is_finite())
+            .collect();
+        finite.sort_unstable_by(f64::total_cmp);
+        let range = |spare: usize| {
+            finite.get(spare).zip(finite.iter().nth_back(spare)).filter(|(low, high)| low < high)
+        };
+        let (low, high) = range(8).or(range(0)).unwrap_or((&0.0, &1.0));
+        let tones = values.clone().map(|value| ((value - low) / (high - low) * 255.0 + 0.5) as u8);
         let whole = |value: f64| {
             (value.is_nan() || (value.fract() == 0.0 && value <= u32::MAX.into())).then_some(value as u32)
         };

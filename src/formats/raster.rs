@@ -2,16 +2,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::foreground::Size;
 use super::picture::Picture;
 use super::record::{Key, Part, Record};
 use super::sink::Sink;
 use super::trace::{self, Object, Plane};
-use super::{Objects, foreground};
+use super::{Background, Objects, foreground};
 use crate::Result;
 use crate::error::At;
 
 /// A speck is below both of these shares: of the largest object, and of the image.
 const SPECK: [f64; 2] = [0.01, 0.0005];
+
+/// Values below this would hardly show in a picture.
+const DIM: u32 = 64;
 
 pub(super) fn read(sink: &mut Sink) -> Result<()> {
     let file = sink.file;
@@ -47,7 +51,15 @@ pub(super) fn read_picture(picture: &Picture, sink: &mut Sink) -> Result<()> {
     }
 
     sink.read_as("image");
-    let (plane, level) = foreground::contrast(&picture.image);
+    // In a mask of zeros and ones, the ones are the object.
+    let is_boolean = picture.numbers.as_ref().map_or_else(
+        || picture.image.as_bytes().iter().all(|&value| value <= 1),
+        |numbers| numbers.iter().all(|&value| value <= 1),
+    );
+    let (plane, level) = foreground::contrast(
+        &picture.image,
+        sink.inputs.background.or(is_boolean.then_some(Background::Dark)),
+    );
     let crossing =
         |inner: u8, outer: u8| f64::from((f32::from(inner) - level) / (f32::from(inner) - f32::from(outer)));
     let floor = level as u8;
@@ -88,10 +100,14 @@ fn labels(picture: &Picture) -> Plane<u32> {
         _ if r == g && g == b => r.into(),
         _ => u32::from_be_bytes([0, r, g, b]),
     };
-    let values = picture
+    let mut values: Vec<u32> = picture
         .numbers
         .clone()
         .unwrap_or_else(|| picture.image.to_rgba8().as_chunks().0.iter().map(number).collect());
+    // Some tools write small labels on white.
+    if values.iter().all(|&value| matches!(value, 1..DIM | 255)) {
+        values.iter_mut().for_each(|value| *value %= 255);
+    }
     Plane { width: picture.image.width() as usize, values }
 }
 
@@ -117,15 +133,16 @@ fn is_label_mask(Plane { width, values }: &Plane<u32>) -> bool {
             }
         }
     }
-    let border: Vec<u32> = [rows[0], rows[rows.len() - 1]]
-        .concat()
-        .into_iter()
-        .chain(rows.iter().flat_map(|row| [row[0], row[width - 1]]))
-        .collect();
+    let border: Vec<u32> =
+        Size { width: *width, height: rows.len() }.ring(0).map(|index| values[index]).collect();
     let mut counts = BTreeMap::<u32, usize>::new();
     border.iter().filter(|&&value| value != 0).for_each(|&value| *counts.entry(value).or_default() += 1);
-    let has_other_background = counts.iter().any(|(&value, &count)| 2 * count > border.len() && value >= 64);
+    let has_other_background = counts.iter().any(|(&value, &count)| 2 * count > border.len() && value >= DIM);
     // A silhouette that has been retouched may have two whites.
     let is_white = all.iter().all(|value| (240..=255).contains(value));
-    !is_white && solid.len() >= 2 && 2 * solid.len() > all.len() && 5 * flat > filled && !has_other_background
+    !is_white
+        && solid.len() >= 2
+        && 2 * solid.len() > all.len()
+        && (5 * flat > filled || all.iter().all(|&value| value < DIM))
+        && !has_other_background
 }

@@ -7,7 +7,8 @@ use super::record::Record;
 use super::sink::Sink;
 use crate::{Frame, Geometry, LENGTHS, Outline, Result};
 
-const LABELS: [&str; 8] = ["label", "class", "target", "species", "category", "group", "type", "class_val"];
+pub(super) const LABELS: [&str; 8] =
+    ["label", "class", "target", "species", "category", "group", "type", "class_val"];
 const IDS: [&str; 4] = ["id", "name", "specimen", "index"];
 
 pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()> {
@@ -20,23 +21,27 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
             .take(50)
             .fold(None, |all, cell| Some(all != Some(false) && number(cell).is_none()))
     };
-    let is_row_name = |column| {
-        column == 0 && preview.header.first().is_some_and(|name| name.is_empty() || name == "Unnamed: 0")
+    // If nearly all headings are numbered, as t0, t1 and so on, the few that are not are fields.
+    let is_numbered = |heading: &String| heading.ends_with(|c: char| c.is_ascii_digit());
+    let are_numbered =
+        4 * preview.header.iter().filter(|heading| is_numbered(heading)).count() > 3 * preview.header.len();
+    let is_field = |column: usize| {
+        preview.is_row_name(column) || (are_numbered && !preview.header.get(column).is_some_and(is_numbered))
     };
     let is_value = |&column: &usize| {
-        ![id, label].contains(&Some(column)) && is_text(column) != Some(true) && !is_row_name(column)
+        ![id, label].contains(&Some(column)) && is_text(column) != Some(true) && !is_field(column)
     };
     let (columns, others): (Vec<usize>, Vec<usize>) = (0..preview.width()).partition(is_value);
     let headings: Vec<String> =
         columns.iter().map(|&column| preview.name(column).to_ascii_lowercase()).collect();
 
-    if preview.width() == 1 && preview.rows.len() >= *LENGTHS.start() {
+    if preview.width() == 1 + usize::from(preview.is_row_name(0)) && preview.rows.len() >= *LENGTHS.start() {
         let mut values = Vec::new();
         preview.each_row(text, |row| {
-            let only = if row.cells.len() == 1 {
-                numbers.require(row.cells[0], 0)
+            let only = if row.cells.len() <= preview.width() {
+                numbers.require(row.cell(preview.width() - 1), preview.width() - 1)
             } else {
-                Err("the rows above have one cell".to_owned())
+                Err("the row has more cells than those above".to_owned())
             };
             only.map(|value| values.push(value)).map_err(|cause| row.error(cause))
         })?;
@@ -56,7 +61,7 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
                 cells.map(|(column, cell)| numbers.require(cell, column)).collect();
             let values = values.map_err(|cause| row.error(cause))?;
             let named = others.iter().filter(|&&column| {
-                !preview.header.is_empty() && !is_row_name(column) && !row.cell(column).is_empty()
+                !preview.header.is_empty() && !preview.is_row_name(column) && !row.cell(column).is_empty()
             });
             let fields = named.map(|&column| (preview.name(column), row.cell(column).into()));
             let mut record =
@@ -136,13 +141,16 @@ fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
     })
 }
 
-/// Whether a row numbers its columns, as pandas and spreadsheets do.
+/// Whether a row numbers its columns, as pandas and spreadsheets do, or gives their angles in degrees.
 pub(super) fn is_numbered_header(cells: &[String]) -> bool {
-    let numbers: Vec<u32> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
-    numbers.len() >= *LENGTHS.start()
-        && numbers.len() + 2 >= cells.len()
-        && numbers[0] <= 1
-        && numbers.windows(2).all(|pair| pair[1].checked_sub(1) == Some(pair[0]))
+    let numbers: Vec<f64> = cells.iter().filter_map(|cell| number(cell)).collect();
+    let rises = |first: f64, step: f64| {
+        numbers.iter().zip(0..).all(|(number, t)| (number - first - step * f64::from(t)).abs() < 0.01)
+    };
+    let are_whole = cells.iter().all(|cell| !cell.contains('.'));
+    let counts =
+        (are_whole && (rises(0.0, 1.0) || rises(1.0, 1.0))) || rises(0.0, 360.0 / numbers.len() as f64);
+    numbers.len() >= *LENGTHS.start() && numbers.len() + 2 >= cells.len() && counts
 }
 
 /// Old files write the class 1 as `1.0000000e+00`.

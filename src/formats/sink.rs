@@ -162,6 +162,9 @@ impl<'a> Sink<'a> {
         if self.summary.shapes == 0 && self.summary.passed_over.is_empty() {
             self.stray("no shape in it")?;
         }
+        if self.summary.shapes == 0 {
+            self.summary.empty.push(format!("{}{}", self.inputs.id_prefix, self.file.name));
+        }
         Ok(self.summary)
     }
 

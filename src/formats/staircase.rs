@@ -21,8 +21,9 @@ pub(super) fn smooth(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
         once.iter().zip(&twice).map(|(a, b)| [2.0 * a[0] - b[0], 2.0 * a[1] - b[1]]).collect();
     // Only the move across the edge counts, since points bunch up along it where it runs aslant.
     let across = |t: usize| {
-        let ([x0, y0], [x1, y1]) = (wide[t], wide[if t + 1 < wide.len() { t + 1 } else { 0 }]);
-        let offset = (light[t][0] - x0) * (y1 - y0) - (light[t][1] - y0) * (x1 - x0);
+        let ([x0, y0], [x1, y1]) =
+            (wide[t.checked_sub(1).unwrap_or(wide.len() - 1)], *wide.get(t + 1).unwrap_or(&wide[0]));
+        let offset = (light[t][0] - wide[t][0]) * (y1 - y0) - (light[t][1] - wide[t][1]) * (x1 - x0);
         [(offset * offset / ((x1 - x0).powi(2) + (y1 - y0).powi(2) + 1e-9) / (DOUBT * DOUBT)).powi(4), 0.0]
     };
     let strain = blurred(&(0..points.len()).map(across).collect::<Vec<_>>(), WIDE, 2);

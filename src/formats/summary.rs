@@ -19,6 +19,8 @@ pub struct Summary {
     pub parts: usize,
     /// The holes in the shapes that were handed on. Only outer edges are compared.
     pub holes: usize,
+    /// The files that were read and gave no shape, as their shapes would have named their source.
+    pub empty: Vec<String>,
     /// The error of each damaged file that was skipped.
     pub unreadable: Vec<String>,
     /// The rows of the metadata table that matched no shape.
@@ -58,6 +60,7 @@ impl Summary {
         self.objects += other.objects;
         self.parts += other.parts;
         self.holes += other.holes;
+        self.empty.extend(other.empty);
         other.files.into_iter().for_each(|(format, count)| *self.files.entry(format).or_default() += count);
         other
             .passed_over

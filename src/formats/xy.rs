@@ -6,7 +6,7 @@ use super::cells::{Numbers, number, typed};
 use super::columns::Preview;
 use super::decode::Text;
 use super::record::{MOST_POINTS, Part, Record};
-use super::series_table::class;
+use super::series_table::{LABELS, class};
 use super::sink::Sink;
 use crate::{Frame, Result};
 
@@ -35,6 +35,13 @@ fn words(heading: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether a heading says nothing, as `0`, `V1` and `Column 2` do.
+fn is_generic(heading: &str) -> bool {
+    let word =
+        heading.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, ' ' | '_' | '.')).to_lowercase();
+    ["", "v", "var", "column", "id"].contains(&&*word)
+}
+
 impl Columns {
     pub fn find(preview: &Preview, sink: &Sink) -> Result<Option<Self>> {
         let headings: Vec<_> = preview.header.iter().take(64).map(|heading| words(heading)).collect();
@@ -50,6 +57,7 @@ impl Columns {
             Some(([headed(xs)?, headed(ys)?], frame)).filter(|([x, y], _)| x != y)
         };
         let named = pair(&["x", "easting", "xcoord"], &["y", "northing", "ycoord"], Frame::Planar)
+            .or_else(|| pair(&["col", "column"], &["row"], Frame::Image))
             .or_else(|| pair(&["lon", "long", "lng", "longitude"], &["lat", "latitude"], Frame::LonLat));
         let is_steady = |column: usize| {
             preview.column(column).take(3).all(|cell| Some(cell) == preview.column(column).next())
@@ -61,8 +69,9 @@ impl Columns {
         };
         // Without headings, x and y are the last two that move, and any others must number or name something.
         let guessed = || {
-            let mut moving =
-                (0..preview.width()).rev().filter(|column| preview.width() == 2 || moves(column));
+            let mut moving = (0..preview.width())
+                .rev()
+                .filter(|column| !preview.is_row_name(*column) && (preview.width() == 2 || moves(column)));
             let (y, x) = (moving.next()?, moving.next()?);
             let counts = |column: usize| {
                 preview
@@ -74,9 +83,10 @@ impl Columns {
             (preview.rows.len() >= 3 && moving.all(|column| is_steady(column) || counts(column)))
                 .then_some(([x, y], Frame::Planar))
         };
-        let Some((xy, frame)) =
-            named.or_else(|| (preview.width() <= 4 && headed(&["x", "y"]).is_none()).then(guessed)?)
-        else {
+        let Some((xy, frame)) = named.or_else(|| {
+            (preview.width() <= 4 && preview.header.iter().all(|heading| is_generic(heading)))
+                .then(guessed)?
+        }) else {
             return Ok(None);
         };
 
@@ -115,6 +125,9 @@ impl Columns {
                 .any(|&column| has_word(column, &|word| ["image", "file", "frame", "slice"].contains(&word)))
         {
             key.clone_from(&steady);
+            // An id should outlast a change of label.
+            let label = preview.find(sink.inputs.label.as_deref().as_slice()).or(preview.find(&LABELS));
+            key.retain(|&column| steady.len() == 1 || Some(column) != label);
         }
         Ok(Some(Self { xy, frame, steady, key }))
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
@@ -13,7 +14,7 @@ use crate::{Error, Result};
 /// A test of a shape's `id`, its `label` or a field, with one of `=`, `!=`, `<`, `<=`, `>` and `>=`.
 ///
 /// Numbers compare as numbers, and so does text where both sides are numbers, except that `=` and `!=` take
-/// text to the letter. A shape that lacks the field passes only `!=`.
+/// text to the letter. A value may be in quotation marks. A shape that lacks the field passes only `!=`.
 ///
 /// ```
 /// let large: ridx::Condition = "area>40".parse()?;
@@ -45,14 +46,29 @@ impl FromStr for Condition {
     fn from_str(condition: &str) -> Result<Self> {
         let parsed = condition.char_indices().find_map(|(at, _)| {
             let (sign, passes) = OPERATORS.iter().find(|(sign, _)| condition[at..].starts_with(sign))?;
-            let (field, text) = (condition[..at].trim(), condition[at + sign.len()..].trim());
-            Some(Self { field: field.to_owned(), passes, text: text.to_owned(), number: number(text) })
+            Some((condition[..at].trim(), *passes, condition[at + sign.len()..].trim()))
         });
-        parsed.filter(|parsed| !parsed.field.is_empty()).ok_or_else(|| {
+        let wrong = |advice: &str| {
             Error::Usage(format!(
-                "a filter is a field, one of = != < <= > >=, and a value, as in area>40; not {condition:?}"
+                "a filter is a field, one of = != < <= > >=, and a value, as in area>40; not {condition:?}{advice}"
             ))
-        })
+        };
+        let (field, passes, value) =
+            parsed.filter(|(field, ..)| !field.is_empty()).ok_or_else(|| wrong(""))?;
+        // Taken as text, a second condition would pass every shape by `!=`, and so delete them all.
+        let quoted = ['"', '\''].iter().find_map(|&mark| {
+            value.strip_prefix(mark)?.strip_suffix(mark).filter(|text| !text.contains(mark))
+        });
+        if quoted.is_none()
+            && (value.starts_with(['=', '<', '>'])
+                || (value.contains(['=', '<', '>']) && value.contains([' ', '&', ',', '|'])))
+        {
+            return Err(wrong(
+                ". Give each condition by itself, and put quotation marks round a value that has signs in it",
+            ));
+        }
+        let text = quoted.unwrap_or(value);
+        Ok(Self { field: field.to_owned(), passes, text: text.to_owned(), number: number(text) })
     }
 }
 
@@ -61,6 +77,14 @@ fn number(text: &str) -> Option<f64> {
 }
 
 impl Condition {
+    fn suits(&self, value: Field) -> bool {
+        match value {
+            Field::Number(_) => self.number.is_some(),
+            Field::Bool(_) => ["true", "false"].iter().any(|word| self.text.eq_ignore_ascii_case(word)),
+            Field::Text(_) => true,
+        }
+    }
+
     fn holds(&self, value: Option<Field>) -> bool {
         let by_size = self.passes.contains(&Ordering::Less) != self.passes.contains(&Ordering::Greater);
         let order = value.and_then(|value| match value {
@@ -106,9 +130,31 @@ impl Snapshot {
         }
         let subjects =
             conditions.iter().map(|condition| self.subject(&condition.field)).collect::<Result<Vec<_>>>()?;
-        self.keeping(|record| {
-            conditions.iter().zip(&subjects).all(|(test, subject)| test.holds(subject.of(record)))
-        })
+        // For each condition, whether it has met a value that it cannot be compared with, and one that it can.
+        let met: Vec<[AtomicBool; 2]> = conditions.iter().map(|_| Default::default()).collect();
+        let filtered = self.keeping(|record| {
+            let tests = conditions.iter().zip(&subjects).zip(&met);
+            tests.fold(true, |all, ((test, subject), met)| {
+                let value = subject.of(record);
+                if let Some(flag) =
+                    value.map(|value| &met[usize::from(test.suits(value))]).filter(|flag| !flag.load(Relaxed))
+                {
+                    flag.store(true, Relaxed);
+                }
+                all && test.holds(value)
+            })
+        })?;
+        match conditions
+            .iter()
+            .zip(&met)
+            .find(|(_, [unsuited, suited])| unsuited.load(Relaxed) && !suited.load(Relaxed))
+        {
+            Some((test, _)) => Err(Error::Usage(format!(
+                "the field {:?} holds numbers, or true and false, and {:?} is no such value",
+                test.field, test.text
+            ))),
+            None => Ok(filtered),
+        }
     }
 
     /// A snapshot of only the shapes that have a label. It is an error if none has.

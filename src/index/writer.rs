@@ -102,7 +102,8 @@ impl Writer {
         self.insert(shapes, false)
     }
 
-    /// Adds a shape in the place of any that has its id, and of all that came from its source.
+    /// Adds a shape in the place of any that has its id, and of all that came from its source. If it has no label,
+    /// it keeps that of the shape with the same id and source.
     pub fn replace(&mut self, shape: &Shape) -> Result<()> {
         self.replace_all(std::slice::from_ref(shape))
     }
@@ -116,6 +117,14 @@ impl Writer {
     pub fn delete(&mut self, id: &str) -> Result<()> {
         let (segment, row) = self.before.find(id, &[])?.ok_or_else(|| self.before.unknown_id(id))?;
         self.manifest.segments[segment].deleted.insert(row);
+        Ok(())
+    }
+
+    /// Deletes every shape that came from this source, if any did.
+    pub fn delete_source(&mut self, source: &str) -> Result<()> {
+        for (reader, entry) in self.before.readers(&[]).zip(&mut self.manifest.segments) {
+            reader.find_source(source)?.into_iter().for_each(|row| _ = entry.deleted.insert(row));
+        }
         Ok(())
     }
 
@@ -201,6 +210,15 @@ impl Writer {
             return Err(shape.error(format!("an index can name at most {MAX_FIELDS} metadata fields")));
         }
 
+        // A file that is named by itself has no subfolder to be labelled by.
+        let old = prepared
+            .holder
+            .map(|(segment, row)| self.before.reader(segment, None).record(row))
+            .transpose()?;
+        let inherited = old
+            .filter(|old| old.source.is_some() && old.source == shape.source.as_deref())
+            .and_then(|old| old.label.map(str::to_owned));
+
         self.writing(|writer| {
             if replace {
                 writer.make_way(shape, prepared.holder)?;
@@ -209,7 +227,7 @@ impl Writer {
             writer.ids.insert(hash);
             let record = Record {
                 id: shape.id.clone(),
-                label: shape.label.as_deref(),
+                label: shape.label.as_deref().or(inherited.as_deref()),
                 source: shape.source.as_deref(),
                 fields: fields.iter().map(|&(name, field)| (writer.field_number(name), field)).collect(),
             };
@@ -239,18 +257,14 @@ impl Writer {
 
     /// Deletes the shapes that `shape` replaces.
     fn make_way(&mut self, shape: &Shape, holder: Option<(usize, Row)>) -> Result<()> {
-        let mut rows = Vec::from_iter(holder);
-        if let Some(source) =
-            shape.source.as_ref().filter(|&source| self.replaced_sources.insert(source.clone()))
-        {
-            for (number, reader) in self.before.readers(&[]).enumerate() {
-                rows.extend(reader.find_source(source)?.into_iter().map(|row| (number, row)));
-            }
-        }
-        for (segment, row) in rows {
+        if let Some((segment, row)) = holder {
             self.manifest.segments[segment].deleted.insert(row);
         }
-        Ok(())
+        shape
+            .source
+            .as_ref()
+            .filter(|&source| self.replaced_sources.insert(source.clone()))
+            .map_or(Ok(()), |source| self.delete_source(source))
     }
 
     /// Writes a full draft out as a segment, which stays unpublished until the commit.

@@ -13,7 +13,8 @@ use crate::segment::{Fence, Leaf, MAX_LEAF_BLOCKS};
 use crate::storage::Row;
 
 /// How far `h²` may dip unseen between the shifts that are tried: this share of the squared radius...
-const BRIEF_DIP: f32 = 0.22;
+const BRIEF_DIP: f32 = 0.3;
+const CAREFUL_DIP: f32 = 0.1;
 const FULL_DIP: f32 = 0.02;
 /// ...or, while there is no radius and for centres, this share of the query's energy...
 const FIRST_DIP: f32 = 0.015;
@@ -187,7 +188,10 @@ impl<'a> Sieve<'a> {
 
     fn try_briefs(&mut self, count: usize, shared: &mut Shared) {
         let (radius, before) = (self.scale.radius(shared.nearest.radius()), self.pending.len());
-        let (sweep, (probe, sweeper)) = (self.sweep(&self.brief.0, radius, BRIEF_DIP), &mut self.brief);
+        // Where many pass, a finer sweep is cheaper than their full sketches.
+        let dip =
+            if 16 * shared.stats.full_bounds > shared.stats.brief_bounds { CAREFUL_DIP } else { BRIEF_DIP };
+        let (sweep, (probe, sweeper)) = (self.sweep(&self.brief.0, radius, dip), &mut self.brief);
         sweeper.sift(probe, sweep, &self.briefs[..count], radius, |row, [lower, _]| {
             self.pending.push((self.scale.lower(lower), row))
         });

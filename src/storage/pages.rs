@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use std::time::{Duration, Instant};
+
 use memmap2::Mmap;
 use zerocopy::FromBytes;
 
@@ -12,6 +14,12 @@ use crate::{Error, Result};
 
 /// A checksum page holds this many pages' checksums, and then its own.
 pub(super) const SUMS_PER_PAGE: usize = PAGE_SIZE / 4 - 1;
+
+/// A first use that takes longer than this has waited for the disk.
+const DISK_WAIT: Duration = Duration::from_micros(25);
+
+/// After this many that have not, asking for a page or two costs more than it saves.
+const WARM_STREAK: u64 = 200;
 
 /// A page's place in its file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +46,8 @@ pub(crate) struct Pages {
     data_pages: usize,
     /// A bit for each page that has passed its check in this process.
     checked: Vec<AtomicU64>,
+    /// How many first uses in a row have found their page in memory.
+    warm_streak: AtomicU64,
 }
 
 impl Pages {
@@ -57,7 +67,7 @@ impl Pages {
         }
         map::expect_random_access(&map);
         let checked = (0..count.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
-        Ok(Self { path, map, data_pages, checked })
+        Ok(Self { path, map, data_pages, checked, warm_streak: AtomicU64::new(0) })
     }
 
     pub fn data_pages(&self) -> usize {
@@ -89,6 +99,9 @@ impl Pages {
     /// Asks the kernel for the pages of a range that this process has yet to use.
     #[inline]
     pub fn prefetch(&self, bytes: Range<usize>) {
+        if bytes.len() <= PAGE_SIZE && self.warm_streak.load(Relaxed) >= WARM_STREAK {
+            return;
+        }
         let mut unused = pages_of(bytes).filter(|&page| page.0 < self.data_pages && !self.is_checked(page));
         if let Some(first) = unused.next() {
             map::prefetch(&self.map, first.bytes().start..unused.next_back().unwrap_or(first).bytes().end);
@@ -126,7 +139,15 @@ impl Pages {
 
     #[cold]
     fn check(&self, page: PageNo) -> Result<()> {
-        self.accept(page, &self.map[page.bytes()], self.checksum(page)?)
+        let start = Instant::now();
+        self.accept(page, &self.map[page.bytes()], self.checksum(page)?)?;
+        // Threads may lose each other's counts, which only delays a hint.
+        match self.warm_streak.load(Relaxed) {
+            _ if start.elapsed() > DISK_WAIT => self.warm_streak.store(0, Relaxed),
+            streak @ ..WARM_STREAK => self.warm_streak.store(streak + 1, Relaxed),
+            _ => {}
+        }
+        Ok(())
     }
 
     fn accept(&self, page: PageNo, bytes: &[u8], checksum: u32) -> Result<()> {

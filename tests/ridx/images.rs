@@ -197,3 +197,65 @@ fn a_coco_mask_is_the_same_packed_or_plain_and_as_an_image() {
     }
     assert_eq!(hits(answer).len(), 2);
 }
+
+#[test]
+fn a_frame_a_turned_sheet_a_hot_pixel_or_uneven_light_is_not_the_object() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let inside = |x: u32, y: u32| (100..200).contains(&x) && (120..170).contains(&y);
+    let ink = |x, y| if inside(x, y) { 30 } else { 245 };
+    let out = |x: u32, y: u32| [x, y].map(|value| value.abs_diff(150));
+    let pictures: [(&str, DynamicImage); 4] = [
+        (
+            "frame.png",
+            GrayImage::from_fn(300, 300, |x, y| {
+                Luma([if x.min(y) < 4 || x.max(y) > 296 { 0 } else { ink(x, y) }])
+            })
+            .into(),
+        ),
+        (
+            "sheet.png",
+            RgbaImage::from_fn(300, 300, |x, y| {
+                Rgba([ink(x, y), ink(x, y), ink(x, y), 255 * u8::from(out(x, y).iter().sum::<u32>() < 153)])
+            })
+            .into(),
+        ),
+        (
+            "hot.tif",
+            ImageBuffer::from_fn(300, 300, |x, y| {
+                Luma([if (x, y) == (9, 9) {
+                    u16::MAX
+                } else {
+                    400 + 9 * u16::from(inside(x, y)) * 99 + random.u16(..20)
+                }])
+            })
+            .into(),
+        ),
+        (
+            "lit.jpg",
+            GrayImage::from_fn(300, 300, |x, y| {
+                Luma([if inside(x, y) {
+                    40
+                } else {
+                    240 - (out(x, y).iter().map(|d| d * d).sum::<u32>() / 750) as u8
+                }])
+            })
+            .into(),
+        ),
+    ];
+    for (name, picture) in pictures {
+        picture.save(scratch.path(name)).unwrap();
+        assert!((measure(&scratch.read(name)[0], "area") / 5000.0 - 1.0).abs() < 0.03, "{name}");
+    }
+    GrayImage::from_fn(300, 300, |_, _| Luma([190 + random.u8(..14)]))
+        .save(scratch.path("blank.jpg"))
+        .unwrap();
+    scratch.refuses("create index blank.jpg", 1, &["a blank image"]);
+
+    // This is a U that is cropped close, or a block that touches the top.
+    GrayImage::from_fn(300, 170, |x, y| Luma([if (100..200).contains(&x) && y < 50 { 0 } else { 255 }]))
+        .save(scratch.path("u.png"))
+        .unwrap();
+    let areas = ["", "--background dark"]
+        .map(|option| (measure(&scratch.read(&format!("u.png {option}"))[0], "area") / 1000.0).round());
+    assert_eq!(areas, [5.0, 46.0]);
+}

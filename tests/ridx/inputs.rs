@@ -391,3 +391,36 @@ fn every_damaged_file_is_listed_or_else_skipped_whole() {
     scratch.write("notes/README.md", "None yet.");
     scratch.refuses("create index notes", 1, &["no shape was found", "README.md"]);
 }
+
+#[test]
+fn headings_decide_what_a_table_holds() {
+    let (scratch, points) = (Scratch::new(), each("\n", |x, y| format!("{x:.1},{y:.1}")));
+    let numbered: String =
+        points.lines().enumerate().map(|(row, point)| format!("{row},{point}\n")).collect();
+    for table in [format!("0,1\n{points}"), format!(",0,1\n{numbered}"), format!("V1,V2\n{points}")] {
+        scratch.write("t.csv", &table);
+        assert!((measure(&scratch.read("t.csv")[0], "area") - 16.0).abs() < 1e-9, "{table}");
+    }
+    scratch.write("t.csv", format!("length,width\n{points}"));
+    scratch.refuses("create index t.csv", 1, &["head two columns x and y"]);
+    scratch.write("t.csv", format!("x,y,cell,species\n{}", each("\n", |x, y| format!("{x},{y},7,oak"))));
+    assert_eq!(names(&scratch.read("t.csv --label species")), ["t.csv#7"]);
+
+    let series = "0.5,1,2,3.5,4,3,2,1.5";
+    for table in [
+        format!("t0,t1,t2,t3,t4,t5,t6,t7,site\n{series},4"),
+        format!("0,45,90,135,180,225,270,315\n{series}"),
+    ] {
+        scratch.write("t.csv", &table);
+        assert_eq!(
+            scratch.read("t.csv --signature raw").iter().map(|shape| shape.series.len()).collect::<Vec<_>>(),
+            [8]
+        );
+    }
+    let late = format!(
+        r#"{{"features": [{}], "crs": {{"name": "EPSG:27700"}}}}"#,
+        feature(ring(|x, y| [x, y]), json!({}))
+    );
+    scratch.write("late.json", late);
+    assert!((measure(&scratch.read("late.json")[0], "area") - 16.0).abs() < 1e-9);
+}
