@@ -50,7 +50,9 @@ impl Snapshot {
             };
             failure.into_iter().chain((0..rows.len()).map(move |index| {
                 if index % BATCH == 0 {
-                    reader.prefetch_shapes(&rows[index..rows.len().min(index + BATCH)]);
+                    let batch = &rows[index..rows.len().min(index + BATCH)];
+                    batch.iter().for_each(|row| reader.prefetch_series(row.index()..row.index() + 1));
+                    reader.prefetch_outlines(batch);
                 }
                 self.stored(reader, rows[index])
             }))

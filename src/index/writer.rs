@@ -285,17 +285,14 @@ impl Writer {
 
     /// The live shapes of some segments and then `added`, as one draft. `None` if there are none.
     fn gather(&self, run: std::ops::Range<usize>, added: Option<Draft>) -> Result<Option<Draft>> {
-        let total: usize = self.manifest.segments[run.clone()].iter().map(SegmentEntry::live_rows).sum();
-        let Some(recipe) = self.manifest.settings.recipe().filter(|_| total > 0) else { return Ok(added) };
-        let (mut draft, tally) =
-            (Draft::new(self.transaction.dir(), recipe.dims), Tally::new(&*self.watcher, "merging", total));
-        for (segment, entry) in self.segments[run.clone()].iter().zip(&self.manifest.segments[run]) {
-            let reader = segment.reader(None);
-            for rows in reader.shown_by_arrival(&entry.deleted)?.chunks(BATCH) {
-                reader.prefetch_shapes(rows);
-                rows.iter().try_for_each(|&row| draft.copy(reader, row))?;
-                tally.add(rows.len())?;
-            }
+        let entries = &self.manifest.segments[run.clone()];
+        let any_live = entries.iter().any(|entry| entry.live_rows() > 0);
+        let Some(recipe) = self.manifest.settings.recipe().filter(|_| any_live) else { return Ok(added) };
+        let tally =
+            Tally::new(&*self.watcher, "merging", entries.iter().map(|entry| entry.rows as usize).sum());
+        let mut draft = Draft::new(self.transaction.dir(), recipe.dims);
+        for (segment, entry) in self.segments[run].iter().zip(entries) {
+            draft.copy(segment.reader(None), &entry.deleted, &tally)?;
         }
         added.map_or(Ok(()), |added| draft.append(added))?;
         Ok(Some(draft))

@@ -171,6 +171,7 @@ impl Builder<'_> {
         let (mut briefs, mut sketches, mut profiles) =
             (Vec::with_capacity(entries.len()), Vec::new(), Vec::new());
         let mut series = Vec::with_capacity(entries.len() * 4 * series::words(dims));
+        entries.iter().for_each(|entry| self.shapes.prefetch(entry.arrival as usize));
         for entry in entries {
             let values = self.shapes.series(entry.arrival as usize);
             transformer.transform(values, &mut spectrum);

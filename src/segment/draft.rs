@@ -1,12 +1,16 @@
-//! The shapes of a segment to be, spooled in the order in which they came.
+//! The shapes of a segment to be, spooled as they come.
 
 use std::path::Path;
 
 use super::record::{put_item, take_item};
-use super::{Reader, Record, StoredOutline, lookup};
+use super::{Reader, Record, Region, StoredOutline, lookup};
 use crate::Result;
+use crate::progress::Tally;
 use crate::shape::Dims;
-use crate::storage::{Row, Spool, Spooled};
+use crate::storage::{Row, RowSet, Spool, Spooled};
+
+/// Rows that are asked of the disk at a time.
+const AHEAD: usize = 4096;
 
 pub(crate) struct Draft {
     dims: Dims,
@@ -62,6 +66,12 @@ impl Draft {
         record: &Record,
         outline: Option<StoredOutline>,
     ) -> Result<()> {
+        let offset = self.push_record(record, outline)?;
+        self.push_series(series, polynomial, offset)
+    }
+
+    /// Returns its offset. The order of the records is the order in which shapes count as added.
+    fn push_record(&mut self, record: &Record, outline: Option<StoredOutline>) -> Result<u64> {
         self.item.clear();
         if let Some(source) = record.source
             && self.source.as_ref().is_none_or(|(last, _)| last != source)
@@ -72,22 +82,44 @@ impl Draft {
         let source = record.source.and(self.source.as_ref()).map(|&(_, offset)| offset);
         self.body.clear();
         record.encode(source, outline.map(|_| self.outlines.len()), &mut self.body);
-        self.offsets.extend(&[(self.records.len() + self.item.len()) as u64])?;
+        let offset = (self.records.len() + self.item.len()) as u64;
         put_item(&mut self.item, &self.body);
         self.records.extend(&self.item)?;
         self.outlines.extend(outline.map_or(&[], |outline| outline.0))?;
         self.lookup_entries += lookup::entries(record, Row(0)).count();
+        Ok(offset)
+    }
+
+    fn push_series(&mut self, series: &[f32], polynomial: &[f32], record_offset: u64) -> Result<()> {
+        self.offsets.extend(&[record_offset])?;
         self.polynomials.extend(polynomial)?;
         self.series.extend(series)
     }
 
-    /// Adds a shape from a segment.
-    pub fn copy(&mut self, reader: Reader, row: Row) -> Result<()> {
-        let (record, outline) = reader.record_and_outline(row)?;
-        self.push(reader.finite_series(row)?, reader.polynomial_words(row)?, &record, outline)
+    /// Adds a segment's shapes but the deleted ones. Records and series are each read from front to back.
+    pub fn copy(&mut self, reader: Reader, deleted: &RowSet, tally: &Tally) -> Result<()> {
+        let mut offsets = vec![0; reader.layout.rows];
+        for rows in reader.shown_by_arrival(deleted)?.chunks(AHEAD) {
+            reader.prefetch_outlines(rows);
+            for &row in rows {
+                let (record, outline) = reader.record_and_outline(row)?;
+                offsets[row.index()] = self.push_record(&record, outline)?;
+            }
+        }
+        reader.prefetch_region(Region::Polynomials);
+        for (row, offset) in reader.layout.all_rows().zip(offsets) {
+            if row.index().is_multiple_of(AHEAD) {
+                reader.prefetch_series(row.index()..(row.index() + 2 * AHEAD).min(reader.layout.rows));
+                tally.add(AHEAD.min(reader.layout.rows - row.index()))?;
+            }
+            if !deleted.contains(row) {
+                self.push_series(reader.finite_series(row)?, reader.polynomial_words(row)?, offset)?;
+            }
+        }
+        Ok(())
     }
 
-    /// Adds all of another draft's shapes.
+    /// Adds all of a draft that has copied no segment.
     pub fn append(&mut self, other: Self) -> Result<()> {
         let other = other.finish()?;
         (0..other.len()).try_for_each(|index| {
@@ -119,6 +151,11 @@ impl Arrivals {
 
     pub fn series(&self, index: usize) -> &[f32] {
         &self.series[index * self.dims.values()..][..self.dims.values()]
+    }
+
+    /// Starts reading a series that is out of order.
+    pub fn prefetch(&self, index: usize) {
+        self.series.prefetch(index * self.dims.values()..(index + 1) * self.dims.values());
     }
 
     pub fn polynomial(&self, index: usize) -> &[f32] {

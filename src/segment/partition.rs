@@ -58,6 +58,7 @@ impl Sorter<'_> {
     /// The first entry is then the centre, or a turned copy of it, which is as good.
     pub fn sort(&self, cell: &mut [Entry], tally: &Tally) -> Result<()> {
         cell.par_sort_unstable_by_key(|entry| entry.arrival);
+        cell.iter().take(4096).for_each(|entry| self.shapes.prefetch(entry.arrival as usize));
         let centre = self.choose_centre(cell);
         cell.par_chunks_mut(512).try_for_each(|entries| {
             let mut scorer = self.scorer(centre);

@@ -166,9 +166,8 @@ impl<'a> Reader<'a> {
         Ok(rows.iter().map(|&packed| Row(packed as u32 % SegmentEntry::MAX_ROWS)).collect())
     }
 
-    /// Starts reading the series and the outlines of some rows that are in order of arrival.
-    pub fn prefetch_shapes(self, rows: &[Row]) {
-        rows.iter().for_each(|row| self.prefetch_series(row.index()..row.index() + 1));
+    /// Starts reading the outlines of some rows that are in order of arrival.
+    pub fn prefetch_outlines(self, rows: &[Row]) {
         let outline = |row: &Row| self.decode_record(*row).ok()?.1;
         if !self.layout.bytes(Region::Outlines).is_empty()
             && let (Some(first), Some(last)) =

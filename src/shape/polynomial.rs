@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 use nalgebra::DMatrix;
 use realfft::num_complex::Complex64 as Point;
@@ -39,11 +40,13 @@ const ROUND: f64 = 0.12;
 /// assert!(polynomial.value([0.0, 0.0]) < 0.0 && polynomial.value([0.0, 0.5]) > 0.0);
 /// # Ok::<(), ridx::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Polynomial {
     degree: usize,
     coefficients: Vec<f64>,
     boundary: Vec<[f64; 2]>,
+    /// Each term at every point of the boundary, once a distance has needed them.
+    terms: OnceLock<Vec<[f64; KEPT]>>,
     /// The direction of the x axis in the outline's own frame, in radians.
     pub(crate) axis: f64,
     /// Whether y has been negated since.
@@ -142,7 +145,14 @@ impl Polynomial {
         let solution =
             r.view((0, 0), (count, count)).solve_upper_triangular_unchecked(&r.view((0, count), (count, 1)));
         let boundary = points.iter().step_by(FITTED / KEPT).map(|point| [point.re, point.im]).collect();
-        Self { degree, coefficients: solution.as_slice().to_vec(), boundary, axis, mirrored: false }
+        Self {
+            degree,
+            coefficients: solution.as_slice().to_vec(),
+            boundary,
+            terms: OnceLock::new(),
+            axis,
+            mirrored: false,
+        }
     }
 
     /// With x and y multiplied by these signs.
@@ -157,6 +167,7 @@ impl Polynomial {
                 .map(|(coefficient, sign)| coefficient * sign)
                 .collect(),
             boundary: self.boundary.iter().map(|point| [point[0] * x, point[1] * y]).collect(),
+            terms: OnceLock::new(),
             axis: if x < 0.0 { self.axis + PI } else { self.axis },
             mirrored: x != y,
         }
@@ -179,8 +190,32 @@ impl Polynomial {
 
     /// The mean squared difference of two polynomials, over the boundary points of both.
     pub fn distance(&self, other: &Self) -> f64 {
-        let points = self.boundary.iter().chain(&other.boundary);
-        points.map(|&point| (self.value(point) - other.value(point)).powi(2)).sum::<f64>() / (2 * KEPT) as f64
+        let (higher, lower) = if self.degree >= other.degree { (self, other) } else { (other, self) };
+        let differences = higher
+            .coefficients
+            .iter()
+            .zip(lower.coefficients.iter().chain(std::iter::repeat(&0.0)))
+            .map(|(a, b)| a - b);
+        let squares = |terms: &[[f64; KEPT]]| {
+            let mut values = [0.0; KEPT];
+            for (term, difference) in terms.iter().zip(differences.clone()) {
+                values.iter_mut().zip(term).for_each(|(value, term)| *value += term * difference);
+            }
+            values.iter().map(|value| value * value).sum::<f64>()
+        };
+        let on = |fit: &Self| match fit.degree == higher.degree {
+            true => squares(fit.terms.get_or_init(|| fit.boundary_terms(fit.degree))),
+            false => squares(&fit.boundary_terms(higher.degree)),
+        };
+        (on(self) + on(other)) / (2 * KEPT) as f64
+    }
+
+    fn boundary_terms(&self, degree: usize) -> Vec<[f64; KEPT]> {
+        let mut all = vec![[0.0; KEPT]; powers(degree).count()];
+        for (index, &point) in self.boundary.iter().enumerate() {
+            all.iter_mut().zip(terms(degree, point)).for_each(|(term, value)| term[index] = value);
+        }
+        all
     }
 
     /// The signs of the largest third of the coefficients. The others are near enough to 0 to flip by chance.
@@ -217,6 +252,7 @@ impl Polynomial {
             degree,
             coefficients: coefficients.to_vec(),
             boundary: boundary.as_chunks().0.to_vec(),
+            terms: OnceLock::new(),
             axis: values[0],
             mirrored: false,
         }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
@@ -13,6 +13,9 @@ use crate::error::At;
 
 /// The most bytes that a spool keeps in memory.
 const BUFFER: usize = 8 << 20;
+
+/// A spool up to this size is taken to be in the page cache still.
+const LARGE: usize = 2 << 30;
 
 pub(crate) struct Spool<T> {
     /// The index's own directory, because the system's temporary one is often memory.
@@ -56,6 +59,18 @@ impl<T: Copy + IntoBytes + Immutable> Spool<T> {
         let Some(mut file) = self.file else { return Ok(Spooled::Memory(self.buffer)) };
         file.write_all(self.buffer.as_bytes()).at(&self.dir)?;
         super::map::map(&file).map(Spooled::Mapped).at(&self.dir)
+    }
+}
+
+impl<T> Spooled<T> {
+    /// Starts reading some items, if the spool is so large that it may have left the memory. A fault would read
+    /// them one at a time, and much else besides.
+    pub fn prefetch(&self, items: Range<usize>) {
+        if let Self::Mapped(map) = self
+            && map.len() > LARGE
+        {
+            super::map::prefetch(map, items.start * size_of::<T>()..items.end * size_of::<T>());
+        }
     }
 }
 

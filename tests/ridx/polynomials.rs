@@ -15,7 +15,16 @@ fn a_fit_of_any_degree_parts_inside_from_outside_and_ignores_pose() {
             Polynomial::fit(&outline(&|point| turn(point, 100.0).map(|value| 7.0 * value + 50.0)), degree)
                 .unwrap();
         assert_eq!(fit.coefficients().len(), (degree + 1) * (degree + 2) / 2);
-        assert!(fit.distance(&moved) < 1e-20);
+        let other = Polynomial::fit(&Outline::new(blob(2), Frame::Planar), 5).unwrap();
+        let squares = fit
+            .boundary()
+            .iter()
+            .chain(other.boundary())
+            .map(|&point| (fit.value(point) - other.value(point)).powi(2));
+        assert!(
+            fit.distance(&moved) < 1e-20
+                && (fit.distance(&other) - squares.sum::<f64>() / 120.0).abs() < 1e-15
+        );
         let mean = |scale: f64| {
             fit.boundary().iter().map(|point| fit.value(point.map(|value| value * scale))).sum::<f64>() / 60.0
         };
