@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io::Cursor;
 
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
 use tiff::decoder::{Decoder, DecodingResult};
 use tiff::tags::Tag;
 
@@ -39,6 +39,11 @@ impl Picture {
         {
             return Ok(Self { has_more_pages, ..picture });
         }
+        if format == ImageFormat::Png
+            && let Some(picture) = png_palette(&bytes)?
+        {
+            return Ok(picture);
+        }
         // The decoder would fill in the missing part with grey.
         if format == ImageFormat::Jpeg && !has_jpeg_end(&bytes) {
             return Err("the JPEG is cut short".into());
@@ -57,20 +62,13 @@ impl Picture {
             DynamicImage::ImageLuma16(deep) => {
                 Self::from_values(deep.width(), deep.height(), deep.iter().map(|&value| value.into()))
             }
-            image => {
-                let is_upright_png =
-                    format == ImageFormat::Png && orientation == image::metadata::Orientation::NoTransforms;
-                let numbers = if is_upright_png { png_indices(&bytes)? } else { None };
-                Self {
-                    image,
-                    numbers,
-                    is_lossy: format == ImageFormat::Jpeg,
-                    has_fractions: false,
-                    has_more_pages,
-                }
-            }
+            image => Self { is_lossy: format == ImageFormat::Jpeg, ..Self::plain(image) },
         };
         Ok(Self { has_more_pages, ..picture })
+    }
+
+    fn plain(image: DynamicImage) -> Self {
+        Self { image, numbers: None, is_lossy: false, has_fractions: false, has_more_pages: false }
     }
 
     /// One number a pixel, whose range is stretched from black to white. Negative labels are background.
@@ -92,13 +90,7 @@ impl Picture {
         };
         let image = GrayImage::from_raw(width, height, tones.collect()).unwrap_or_default();
         let numbers: Option<Vec<u32>> = values.map(whole).collect();
-        Self {
-            image: image.into(),
-            has_fractions: numbers.is_none(),
-            numbers,
-            is_lossy: false,
-            has_more_pages: false,
-        }
+        Self { has_fractions: numbers.is_none(), numbers, ..Self::plain(image.into()) }
     }
 }
 
@@ -110,24 +102,40 @@ fn has_jpeg_end(bytes: &[u8]) -> bool {
         || marks.filter(|pair| pair[1] == 0xd9).count() > 1
 }
 
-/// Of a palette of more than two colours, the first of which is black, as in a mask.
-fn png_indices(bytes: &[u8]) -> Decoded<Option<Vec<u32>>> {
+/// An upright, opaque PNG with a palette. Its indices count as numbers if the first colour is black, as in a mask, and
+/// more than two are used.
+fn png_palette(bytes: &[u8]) -> Decoded<Option<Picture>> {
     // The colour type is the 26th byte of every PNG.
     if bytes.get(25) != Some(&(png::ColorType::Indexed as u8)) {
         return Ok(None);
     }
     let mut reader = png::Decoder::new(Cursor::new(bytes)).read_info()?;
-    let (info, mut indices) = (reader.info(), Vec::new());
-    let (width, bits) = (info.width as usize, info.bit_depth as usize);
-    if bits == 1 || !info.palette.as_ref().is_some_and(|palette| palette.starts_with(&[0; 3])) {
+    let (info, mut colours) = (reader.info(), [[0; 3]; 256]);
+    let (width, height, bits) = (info.width, info.height, info.bit_depth as usize);
+    check_size(width, height)?;
+    let palette = info.palette.as_deref().unwrap_or_default().as_chunks().0;
+    colours.iter_mut().zip(palette).for_each(|(colour, entry)| *colour = *entry);
+    let is_mask = colours[0] == [0; 3];
+    if info.exif_metadata.is_some() || info.trns.is_some() {
         return Ok(None);
     }
-    let mut packed = vec![0; reader.output_buffer_size().ok_or("the image is too large")?];
-    let line = reader.next_frame(&mut packed)?.line_size;
-    for row in packed.chunks(line) {
-        indices.extend((0..width).map(|x| u32::from(row[x * bits / 8] << (x * bits % 8) >> (8 - bits))));
+    let mut indices = vec![0; reader.output_buffer_size().ok_or("the image is too large")?];
+    let line = reader.next_frame(&mut indices)?.line_size;
+    if bits < 8 {
+        let unpack = |row: &[u8], x: usize| row[x * bits / 8] << (x * bits % 8) >> (8 - bits);
+        indices =
+            indices.chunks(line).flat_map(|row| (0..width as usize).map(move |x| unpack(row, x))).collect();
     }
-    Ok(Some(indices))
+    let most = indices.iter().copied().max().unwrap_or(0);
+    let has_several = indices.iter().fold(false, |any, &index| any | (index != 0 && index != most));
+    let numbers = (is_mask && has_several).then(|| indices.iter().map(|&index| index.into()).collect());
+    let colour = |index: &u8| colours[usize::from(*index)];
+    let image = match colours[..=most.into()].iter().all(|&[r, g, b]| r == g && g == b) {
+        true => GrayImage::from_raw(width, height, indices.iter().map(|index| colour(index)[0]).collect())
+            .map(Into::into),
+        false => RgbImage::from_raw(width, height, indices.iter().flat_map(colour).collect()).map(Into::into),
+    };
+    Ok(image.map(|image| Picture { numbers, ..Picture::plain(image) }))
 }
 
 /// The TIFFs of one channel that `image` refuses: palette, signed, 32-bit and floating point.
