@@ -94,7 +94,7 @@ impl<'a> Sink<'a> {
             measured.push(part);
         }
         let count = measured.len();
-        measured.retain(|part| part.outline.area().is_some());
+        measured.retain(|part| part.outline.has_area());
         if measured.len() < count || !had_rings {
             self.summary.pass_over(&id, if had_rings { "a ring with no area" } else { "no closed outline" });
         }

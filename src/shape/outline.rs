@@ -57,6 +57,16 @@ impl Outline {
         Some(self.ring().ok()?.area.abs())
     }
 
+    /// Whether there is an [`area`](Self::area), which for most outlines is plain without measuring it.
+    pub fn has_area(&self) -> bool {
+        let [x0, y0] = self.points.first().copied().unwrap_or_default();
+        let offsets: Vec<Point> = self.points.iter().map(|[x, y]| Point::new(x - x0, y - y0)).collect();
+        let extent = offsets.iter().map(|point| point.l1_norm()).fold(0.0, f64::max);
+        // Away from the poles, a small shape that is plump in degrees is plump on the ground.
+        let is_small = self.frame == Frame::LonLat && extent < 1.0 && y0.abs() < 88.0 && x0.abs() < 359.0;
+        (is_small && areas(&offsets)[1] > 1e-4 * extent.max(1e-6) * extent) || self.area().is_some()
+    }
+
     /// Evenly spaced points as they are seen, y upward, about the centroid and within 1 of it. `None` if
     /// there is no [`area`](Self::area).
     pub fn normalised(&self, points: usize) -> Option<Vec<[f64; 2]>> {
