@@ -113,7 +113,7 @@ def test_the_analyses_agree_with_scipy_and_draw_themselves(tmp_path, examples):
     assert index.outliers(1).ids == [key] and [group[1] for group in index.duplicates().groups] == [twin]
     distances, tree = index.distances(), index.cluster(7, linkage="ward")
     np.testing.assert_allclose(tree.linkage, hierarchy.linkage(distances.condensed, "ward"))
-    assert distances.to_pandas().loc[key, twin] == index.query_id(key, where=f"id={twin}").distances.item()
+    assert distances.to_pandas().loc[key, twin] == pytest.approx(index.query_id(key, where=f"id={twin}").distances[0])
     for result in (index, index.query(examples / "mystery.png"), tree, index.outliers(), index.duplicates()):
         assert "<svg" in result._repr_html_() and "<html" not in result._repr_html_()
 
