@@ -97,7 +97,7 @@ fn close(a: f64, b: f64) -> bool {
 /// Holds hits to the shapes in `truth`, which are sorted by distance and then id.
 fn compare(hits: &[Hit], truth: &[(f64, &String, &Series)], query: &Series, rules: Rules) {
     assert!(hits.is_sorted_by(|a, b| (a.distance, &a.id) < (b.distance, &b.id)));
-    for (hit, &(distance, id, series)) in hits.iter().zip(truth) {
+    for (hit, &(distance, id, _)) in hits.iter().zip(truth) {
         let &(own, _, stored) = truth.iter().find(|(_, id, _)| **id == hit.id).expect("a hit is stored");
         assert!(
             close(hit.distance, distance) && close(hit.distance, own),
@@ -106,8 +106,11 @@ fn compare(hits: &[Hit], truth: &[(f64, &String, &Series)], query: &Series, rule
         assert!(rules.allows(query[0].len(), hit.shift, hit.mirrored));
         assert!(close(hit.distance, rules.inner(query, &posed(stored, hit.shift, hit.mirrored))));
         // Rounding may order two different series either way, but never two copies of one.
-        let is_copy = || (0..query[0].len()).any(|shift| posed(stored, shift, false) == *series);
-        assert!(hit.id == *id || rules.degrees < 180.0 || !is_copy() || hits.iter().any(|hit| hit.id == *id));
+        let mut passed_over = truth.iter().filter(|(distance, id, _)| {
+            close(*distance, own) && **id < hit.id && hits.iter().all(|hit| hit.id != **id)
+        });
+        let is_copy = |other: &Series| (0..query[0].len()).any(|shift| posed(stored, shift, false) == *other);
+        assert!(rules.degrees < 180.0 || !passed_over.any(|(_, _, other)| is_copy(other)), "{hit:?}");
     }
 }
 
@@ -204,6 +207,11 @@ fn the_longest_series() {
     check(2, 4093, 1, 3, 2.0, None);
     check(3, 1031, 2, 6, 1.0, None);
     check(4, 300, 1, 6, 2.0, Some(5.0));
+}
+
+#[test]
+fn copies_keep_their_order_beside_a_shape_that_ties_within_rounding() {
+    check(7_790_251_159_258_251_216, 91, 1, 168, 1.0, None);
 }
 
 #[test]
