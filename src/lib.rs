@@ -20,6 +20,7 @@ mod segment;
 mod shape;
 mod storage;
 pub mod text;
+mod vector;
 
 pub use distance::Metric;
 pub use error::{Error, Result};

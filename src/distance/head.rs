@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::{Spectrum, sum_by};
+use super::Spectrum;
 use crate::shape::{Dims, MAX_CHANNELS};
+use crate::vector::{sum_by, vectorised};
 
 /// One harmonic of one channel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -96,19 +97,25 @@ impl Head {
     }
 
     pub fn project(&self, spectrum: &Spectrum) -> Projection {
-        let mut bins = spectrum.bins.clone();
-        bins.iter_mut()
-            .step_by(self.dims.harmonics())
-            .zip(self.baseline)
-            .for_each(|(bin, base)| *bin -= base);
-        let mut projection = Vec::with_capacity(self.width());
-        for c in &self.coefficients {
-            let index = usize::from(c.channel) * self.dims.harmonics() + usize::from(c.harmonic);
-            let bin = std::mem::take(&mut bins[index]);
-            projection.push([bin.re, bin.im]);
+        vectorised!(_simd => self.project_kernel(spectrum))
+    }
+
+    #[inline(always)]
+    fn project_kernel(&self, spectrum: &Spectrum) -> Projection {
+        let (harmonics, mut projection) = (self.dims.harmonics(), Vec::with_capacity(self.width()));
+        let mut energies = vec![0.0; spectrum.bins.len()];
+        energies.iter_mut().zip(&spectrum.bins).for_each(|(energy, bin)| *energy = bin.norm_sqr());
+        for (channel, base) in self.baseline[..self.dims.channels].iter().enumerate() {
+            energies[channel * harmonics] = (spectrum.bins[channel * harmonics].re - base).powi(2);
         }
+        projection.extend(self.coefficients.iter().map(|c| {
+            let index = usize::from(c.channel) * harmonics + usize::from(c.harmonic);
+            let base = if c.harmonic == 0 { self.baseline[usize::from(c.channel)] } else { 0.0 };
+            energies[index] = 0.0;
+            [spectrum.bins[index].re - base, spectrum.bins[index].im]
+        }));
         // Summed, not subtracted from the whole, which would cancel.
-        projection.push([sum_by(&bins, |bin| bin.norm_sqr()).sqrt(), 0.0]);
+        projection.push([sum_by(&energies, |&energy| energy).sqrt(), 0.0]);
         projection
     }
 

@@ -6,8 +6,9 @@ use fearless_simd::{f32x16, i32x16, prelude::*};
 
 use super::lanes::{self, abandoning, load};
 use super::laps::Laps;
-use super::{LANES, Metric, vectorised};
+use super::{LANES, Metric};
 use crate::shape::Dims;
+use crate::vector::vectorised;
 
 /// A query's points, each with its place in [`Laps`].
 pub(super) struct Scattered(Vec<(u32, f32)>);

@@ -2,7 +2,8 @@
 
 use fearless_simd::{f32x16, i16x32, i32x16, prelude::*, u8x64, u32x16};
 
-use super::{Heads, LANES, vectorised};
+use super::{Heads, LANES};
+use crate::vector::vectorised;
 
 /// Four magnitudes, a byte each, for each of sixteen shapes.
 pub(crate) type Block = [u8; 4 * LANES];

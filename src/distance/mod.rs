@@ -4,6 +4,7 @@
 //! `D` over all shifts of one of them. If `D` is a metric, `RD` obeys the triangle inequality too.
 
 mod envelope;
+mod gauge;
 mod head;
 mod lanes;
 mod laps;
@@ -17,6 +18,7 @@ mod spectrum;
 mod sweep;
 mod warp;
 
+pub(crate) use gauge::Gauge;
 pub(crate) use head::{Coefficient, Head, Heads, Projection};
 pub use metric::Metric;
 pub(crate) use profile::{Profile, Profiler};
@@ -30,14 +32,6 @@ pub(crate) const LANES: usize = 16;
 
 /// Distances below this may have underflowed in `f32`.
 const UNDERFLOW: f64 = 1e-16;
-
-/// Calls a kernel that is generic over the vector width, with the widest that this processor has.
-macro_rules! vectorised {
-    ($simd:ident => $call:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $call)
-    };
-}
-pub(crate) use vectorised;
 
 /// A distance that is only known to lie between two values.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,16 +51,4 @@ impl Span {
     pub fn gap(self, other: Self) -> f64 {
         (self.low - other.high).max(other.low - self.high).max(0.0)
     }
-}
-
-/// Sums in eight independent lanes. The compiler vectorises this, and the order of the additions, and so
-/// the result, is the same on every processor.
-#[inline(always)]
-pub(crate) fn sum_by<T>(values: &[T], term: impl Fn(&T) -> f64) -> f64 {
-    let (blocks, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for block in blocks {
-        lanes.iter_mut().zip(block).for_each(|(lane, value)| *lane += term(value));
-    }
-    lanes.iter().sum::<f64>() + rest.iter().map(term).sum::<f64>()
 }

@@ -10,8 +10,9 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::envelope::{self, Envelope};
 use super::lanes::{self, Lanes, abandoning, load};
-use super::{LANES, Metric, Scorer, UNDERFLOW, sum_by, vectorised};
+use super::{LANES, Metric, Scorer, UNDERFLOW};
 use crate::shape::{Dims, MAX_CHANNELS};
+use crate::vector::{greatest_by, least, rounded, sum_by, vectorised};
 
 const STRETCHES: usize = 32;
 
@@ -31,15 +32,22 @@ fn stretch(length: usize) -> usize {
 
 impl Profile {
     pub fn of(channel: &[f32]) -> Self {
-        let (low, high) = channel.iter().fold((channel[0], channel[0]), |(low, high), &value| {
-            (if value < low { value } else { low }, if value > high { value } else { high })
-        });
-        let (width, mut means) = (stretch(channel.len()), [0; STRETCHES]);
-        let per_step = 255.0 / (f64::from(high) - f64::from(low)) / width as f64;
-        for (mean, points) in means.iter_mut().zip(channel.chunks_exact(width)) {
-            // For a constant this is zero times infinity, and NaN casts to the right code.
-            *mean = (sum_by(points, |&value| f64::from(value) - f64::from(low)) * per_step + 0.5) as u8;
+        vectorised!(_simd => Self::kernel(channel))
+    }
+
+    #[inline(always)]
+    fn kernel(channel: &[f32]) -> Self {
+        let (low, high) = (least(channel, channel[0]), greatest_by(channel, channel[0], |&value| value));
+        let (width, mut sums) = (stretch(channel.len()), [0.0; STRETCHES]);
+        for (sum, points) in sums.iter_mut().zip(channel.chunks_exact(width)) {
+            let (fours, rest) = points.as_chunks();
+            let above = |value: &f32| f64::from(value - low);
+            let four = |[a, b, c, d]: &[f32; 4]| f64::from((a - low + (c - low)) + (b - low + (d - low)));
+            *sum = fours.iter().map(four).chain(rest.iter().map(above)).sum();
         }
+        let per_step =
+            if low < high { 255.0 / (f64::from(high) - f64::from(low)) / width as f64 } else { 0.0 };
+        let means = sums.map(|sum| rounded(sum * per_step) as u8);
         Self { low, high, means }
     }
 

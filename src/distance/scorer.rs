@@ -3,8 +3,9 @@
 use super::laps::Laps;
 use super::lp::Scattered;
 use super::warp::{self, Warper};
-use super::{Fourier, LANES, Metric, Spectrum, Transformer, UNDERFLOW, vectorised};
+use super::{Fourier, LANES, Metric, Spectrum, Transformer, UNDERFLOW};
 use crate::shape::Dims;
+use crate::vector::{least, vectorised};
 
 /// Which ways of laying one series on another count, and how each is measured.
 #[derive(Clone, Copy, Debug)]
@@ -164,6 +165,23 @@ impl Scorer {
         self.best(series, f64::INFINITY).map_or(f64::NAN, |alignment| alignment.distance)
     }
 
+    /// [`Self::distance`] to within a fiftieth of an `f32` rounding, for a plain comparison and a series whose
+    /// spectrum is at hand. The FFT alone gives that, unless the two are so alike that it cancels.
+    pub fn close_distance(&mut self, series: &[f32], spectrum: &Spectrum) -> f64 {
+        if matches!(self.estimator, Estimator::Fft) {
+            let means = self.spectrum.bins.iter().zip(&spectrum.bins).step_by(self.dims.harmonics());
+            let (apart, offset) = means.fold((0.0, 0.0), |(apart, offset), (q, x)| {
+                (apart + (q.re - x.re).powi(2), offset + q.re * q.re + x.re * x.re)
+            });
+            let shifts = self.transformer.squared_distances(&self.spectrum, spectrum, false);
+            let squared = apart + vectorised!(_simd => least(shifts, f64::INFINITY));
+            if squared > 1e9 * Fourier::ERROR * (self.spectrum.energy + spectrum.energy + 1e-3 * offset) {
+                return squared.sqrt();
+            }
+        }
+        self.distance(series)
+    }
+
     /// Makes `series` the one that [`Self::inner`] and [`Self::improve`] measure.
     pub fn load(&mut self, series: &[f32]) {
         for &mirrored in self.comparison.sides() {
@@ -251,7 +269,7 @@ impl Scorer {
         let mut cutoff = limit * limit * (1.0 + Fourier::ERROR) - apart + margin;
         for &mirrored in self.comparison.sides() {
             let squared = self.transformer.squared_distances(&self.spectrum, &self.stored, mirrored);
-            let least = vectorised!(_simd => least(&squared[windows[0].clone()]).min(least(&squared[windows[1].clone()])));
+            let least = vectorised!(_simd => least(&squared[windows[1].clone()], least(&squared[windows[0].clone()], f64::INFINITY)));
             if least <= cutoff {
                 cutoff = cutoff.min(least + 2.0 * margin);
                 for window in windows.clone() {
@@ -275,7 +293,9 @@ pub(crate) fn self_distances(
     let half = dims.length / 2;
     if metric == Metric::L2 {
         let squared = &transformer.squared_distances(spectrum, spectrum, false)[1..=half];
-        return squared.iter().map(|squared| squared.max(0.0).sqrt()).collect();
+        let mut distances = squared.to_vec();
+        vectorised!(_simd => distances.iter_mut().for_each(|distance| *distance = distance.max(0.0).sqrt()));
+        return distances;
     }
     // With no reach, a start is a shift backward, which is as far as the same shift forward.
     let (scattered, mut laps) = (Scattered::new(dims, series), Laps::new(dims, 0, 0));
@@ -284,15 +304,4 @@ pub(crate) fn self_distances(
         .step_by(LANES)
         .flat_map(|start| scattered.distances(metric, &laps, start, f32::INFINITY, &mut 0));
     blocks.flatten().take(half).map(f64::from).collect()
-}
-
-#[inline(always)]
-fn least(values: &[f64]) -> f64 {
-    let lesser = |a: f64, b: &f64| if *b < a { *b } else { a };
-    let (blocks, rest) = values.as_chunks::<8>();
-    let mut lanes = [f64::INFINITY; 8];
-    for block in blocks {
-        lanes.iter_mut().zip(block).for_each(|(lane, value)| *lane = lesser(*lane, value));
-    }
-    lanes.iter().chain(rest).fold(f64::INFINITY, lesser)
 }

@@ -6,6 +6,7 @@
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::Projection;
+use crate::vector::{greatest_by, rounded};
 
 /// The codes of a brief sketch, which is stored in a run.
 pub(crate) type Brief = i8;
@@ -23,7 +24,8 @@ pub(crate) trait Code: Copy + Default + Into<f64> + FromBytes + IntoBytes + Immu
     /// Rounding moves each of at most 256 codes by half a step, so the error is at most 8 steps.
     const ERROR_STEPS: f64 = 15.0;
 
-    fn saturate(value: f64) -> Self;
+    /// From a number that fits.
+    fn narrow(value: i32) -> Self;
 
     /// The size of a stored sketch with this many pairs.
     fn quads(width: usize) -> usize {
@@ -32,25 +34,28 @@ pub(crate) trait Code: Copy + Default + Into<f64> + FromBytes + IntoBytes + Immu
 
     /// The smallest scale at which these projections fit.
     fn scale<'a>(projections: impl IntoIterator<Item = &'a Projection>) -> f32 {
-        let largest =
-            projections.into_iter().flatten().flatten().fold(0.0, |most, value| value.abs().max(most));
+        let largest = projections
+            .into_iter()
+            .fold(0.0, |most, pairs| greatest_by(pairs.as_flattened(), most, |value| value.abs()));
         ((largest / Self::LARGEST) as f32).next_up().max(f32::MIN_POSITIVE)
     }
 
     fn encode(projection: &Projection, scale: f32) -> Vec<[Self; 2]> {
         let per_step = f64::from(scale).recip();
-        let round = |value: f64| Self::saturate(value * per_step + 0.5_f64.copysign(value));
+        let round = |value: f64| Self::narrow(rounded(value * per_step));
         let mut sketch: Vec<[Self; 2]> = projection.iter().map(|pair| pair.map(round)).collect();
         let error = Self::true_error(&sketch, scale, projection) * per_step;
-        sketch[projection.len() - 1][1] = Self::saturate(error * Self::ERROR_STEPS + 1.0);
+        sketch[projection.len() - 1][1] = Self::narrow((error * Self::ERROR_STEPS) as i32 + 1);
         sketch
     }
 
     /// How far a sketch is from a projection.
     fn true_error(sketch: &[[Self; 2]], scale: f32, projection: &Projection) -> f64 {
-        let values =
-            sketch.as_flattened().iter().zip(projection.as_flattened()).take(2 * projection.len() - 1);
-        values.map(|(&code, value)| (code.into() * f64::from(scale) - value).powi(2)).sum::<f64>().sqrt()
+        let gap = |code: Self, value: f64| (code.into() * f64::from(scale) - value).powi(2);
+        let (last, pairs) = (projection.len() - 1, sketch.iter().zip(projection));
+        let head: f64 =
+            pairs.take(last).map(|(codes, pair)| gap(codes[0], pair[0]) + gap(codes[1], pair[1])).sum();
+        (head + gap(sketch[last][0], projection[last][0])).sqrt()
     }
 
     /// How far a sketch says that it may be from its projection.
@@ -62,7 +67,7 @@ pub(crate) trait Code: Copy + Default + Into<f64> + FromBytes + IntoBytes + Immu
 impl Code for Brief {
     const BITS: u32 = Self::BITS;
 
-    fn saturate(value: f64) -> Self {
+    fn narrow(value: i32) -> Self {
         value as Self
     }
 }
@@ -70,7 +75,7 @@ impl Code for Brief {
 impl Code for Full {
     const BITS: u32 = Self::BITS;
 
-    fn saturate(value: f64) -> Self {
+    fn narrow(value: i32) -> Self {
         value as Self
     }
 }

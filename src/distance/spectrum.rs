@@ -6,8 +6,8 @@ use std::sync::Arc;
 use realfft::num_complex::Complex64;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
-use super::{sum_by, vectorised};
 use crate::shape::Dims;
+use crate::vector::{sum_by, vectorised};
 
 /// The harmonics of each channel, scaled so that `Σ|X_k|² = ‖x‖²`. Shifting by `s` turns `X_k` by
 /// `-2πks/n`, and mirroring conjugates it.

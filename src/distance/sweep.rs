@@ -10,7 +10,8 @@ use std::marker::PhantomData;
 use fearless_simd::{f32x16, i32x4, i32x16, prelude::*};
 
 use super::lanes::Lanes;
-use super::{Code, Head, LANES, Projection, Quad, vectorised};
+use super::{Code, Head, LANES, Projection, Quad};
+use crate::vector::vectorised;
 
 /// `h²` is a difference of sums of up to 256 `f32` products, so rounding moves it by less than this share
 /// of the two energies.

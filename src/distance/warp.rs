@@ -3,12 +3,13 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
+use super::LANES;
 use super::envelope::{self, Envelope};
 use super::lanes::{self, Lanes, abandoning, load};
 use super::laps::Laps;
 use super::metric::ROUNDING;
-use super::{LANES, vectorised};
 use crate::shape::Dims;
+use crate::vector::vectorised;
 
 /// Where a query's paths start: at the largest value of its first channel. Among several, the values that
 /// follow decide, so that turning the query changes nothing.

@@ -40,20 +40,22 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
     sink.read_as("NumPy array");
     let is_outline = matches!(array.shape[..], [_, .., 2]);
     let step = BATCH.div_ceil(size);
+    let mut push = |(row, values): (u64, Vec<f64>)| {
+        let frame = sink.inputs.coordinates.unwrap_or(Frame::Planar);
+        let geometry = match is_outline {
+            true => Geometry::Outline(Outline::new(values.as_chunks().0.to_vec(), frame)),
+            false => Geometry::Series { values, channels: channels as usize },
+        };
+        sink.push(Record::at(Position::Row(row)), geometry)
+    };
+    // Each batch is read while the one before it is taken.
+    let mut waiting = (0..).zip(Vec::new());
     for first in (0..shapes).step_by(step as usize) {
-        let rows = array.rows(first, step.min(shapes - first), [shapes, channels, length]).at(&file.path)?;
-        for (row, values) in (first..).zip(rows) {
-            let geometry = match is_outline {
-                true => Geometry::Outline(Outline::new(
-                    values.as_chunks().0.to_vec(),
-                    sink.inputs.coordinates.unwrap_or(Frame::Planar),
-                )),
-                false => Geometry::Series { values, channels: channels as usize },
-            };
-            sink.push(Record::at(Position::Row(row)), geometry)?;
-        }
+        let read = || array.rows(first, step.min(shapes - first), [shapes, channels, length]);
+        let (taken, rows) = rayon::join(|| waiting.try_for_each(&mut push), read);
+        waiting = (first..).zip(taken.and(rows.at(&file.path))?);
     }
-    Ok(())
+    waiting.try_for_each(push)
 }
 
 type Decoder = fn(&[u8]) -> Vec<f64>;

@@ -3,6 +3,7 @@
 use super::files::InputFile;
 use super::record::{Key, MOST_POINTS, Part, Record};
 use super::{Inputs, Objects, Summary};
+use crate::vector::first_unfinite;
 use crate::{Frame, Geometry, Result, Shape};
 
 pub(super) type HandOn<'a> = dyn FnMut(Vec<Shape>) -> Result<()> + Send + 'a;
@@ -51,8 +52,7 @@ impl<'a> Sink<'a> {
                 self.push_parts(record, vec![Part::new(outline.points, 0)], outline.frame)
             }
             Geometry::Series { ref values, .. } => {
-                let (id, unusable) =
-                    (self.next_id(&record), values.iter().position(|value| !value.is_finite()));
+                let (id, unusable) = (self.next_id(&record), first_unfinite(values));
                 let cause = unusable.map(|index| {
                     format!("value {index} is {}; every value must be a finite number", values[index])
                 });

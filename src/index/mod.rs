@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod crash_tests;
 mod filter;
+mod ids;
 mod merge;
 mod options;
 mod places;

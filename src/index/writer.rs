@@ -1,12 +1,12 @@
 //! Changing an index: all at once, or not at all.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::ids::Ids;
 use super::stored::BATCH;
 use super::{Condition, Options, Snapshot, merge};
 use crate::progress::Tally;
@@ -30,9 +30,8 @@ pub struct Writer {
     /// Open segments for all of `manifest`'s, which include those that this writer has already filled.
     segments: Vec<Arc<Segment>>,
     draft: Option<Draft>,
-    /// 128-bit keyed hashes of the draft's ids, which take far less room than the ids.
-    ids: HashSet<[u64; 2]>,
-    hashers: [RandomState; 2],
+    /// The draft's.
+    ids: Ids,
     fields: HashMap<String, usize>,
     replaced_sources: HashSet<Arc<str>>,
     compact: bool,
@@ -48,6 +47,7 @@ struct Prepared {
     series: Vec<f32>,
     polynomial: Vec<f32>,
     contour: Option<Contour>,
+    hash: u128,
     holder: Option<(usize, Row)>,
 }
 
@@ -72,8 +72,7 @@ impl Writer {
             before,
             manifest,
             draft: None,
-            ids: HashSet::new(),
-            hashers: Default::default(),
+            ids: Ids::default(),
             replaced_sources: HashSet::new(),
             compact: false,
             broken: false,
@@ -154,7 +153,7 @@ impl Writer {
     /// Makes the changes durable, and visible to every snapshot that is taken afterwards.
     pub fn commit(mut self) -> Result<()> {
         self.ensure_sound()?;
-        self.ids = HashSet::new();
+        self.ids = Ids::default();
         let mut added = self.draft.take();
         let runs = merge::plan(&self.manifest.segments, added.as_ref().map_or(0, Draft::len), self.compact);
         // From the back, so that the runs still to come keep their places.
@@ -188,7 +187,7 @@ impl Writer {
                 self.writing(|writer| writer.seal())?;
             }
             let (segments, entries) = (&self.segments, &self.manifest.segments);
-            let prepare = |shape| prepare(shape, recipe, settings.degree, segments, entries);
+            let prepare = |shape| prepare(shape, recipe, settings.degree, &self.ids, segments, entries);
             let prepared: Vec<_> = batch.par_iter().with_min_len(16).map(prepare).collect();
             for (shape, prepared) in batch.iter().zip(prepared) {
                 self.push(shape, prepared?, recipe, replace)?;
@@ -198,9 +197,8 @@ impl Writer {
     }
 
     fn push(&mut self, shape: &Shape, prepared: Prepared, recipe: Recipe, replace: bool) -> Result<()> {
-        let hash = self.hashers.each_ref().map(|hasher| hasher.hash_one(&shape.id));
         let replaceable = |(segment, _)| replace && segment < self.before.state.segments.len();
-        if self.ids.contains(&hash) || !prepared.holder.is_none_or(replaceable) {
+        if self.ids.contains(prepared.hash) || !prepared.holder.is_none_or(replaceable) {
             return Err(Error::RepeatedId { path: self.transaction.home().to_owned(), id: shape.id.clone() });
         }
         let fields = fields_of(shape, prepared.contour.as_ref());
@@ -224,7 +222,7 @@ impl Writer {
                 writer.make_way(shape, prepared.holder)?;
             }
             writer.manifest.settings.settle(recipe);
-            writer.ids.insert(hash);
+            writer.ids.insert(prepared.hash);
             let record = Record {
                 id: shape.id.clone(),
                 label: shape.label.as_deref().or(inherited.as_deref()),
@@ -270,7 +268,7 @@ impl Writer {
     /// Writes a full draft out as a segment, which stays unpublished until the commit.
     fn seal(&mut self) -> Result<()> {
         let Some(draft) = self.draft.take() else { return Ok(()) };
-        self.ids = HashSet::new();
+        self.ids = Ids::default();
         let entry = self.build(draft)?;
         let segment = Segment::open(
             &**self.transaction.disk(),
@@ -331,6 +329,7 @@ fn prepare(
     shape: &Shape,
     recipe: Recipe,
     degree: Option<usize>,
+    ids: &Ids,
     segments: &[Arc<Segment>],
     entries: &[SegmentEntry],
 ) -> Result<Prepared> {
@@ -344,7 +343,7 @@ fn prepare(
     let fit =
         |degree| Polynomial::of(shape.outline_for_polynomial()?, degree).map_err(|cause| shape.error(cause));
     let polynomial = degree.map(fit).transpose()?.map(|fit| fit.to_words()).unwrap_or_default();
-    Ok(Prepared { series, polynomial, contour, holder })
+    Ok(Prepared { series, polynomial, contour, hash: ids.hash(&shape.id), holder })
 }
 
 impl std::fmt::Debug for Writer {

@@ -5,9 +5,10 @@ use std::f64::consts::{PI, TAU};
 
 use super::{Place, Stats, Target};
 use crate::Result;
-use crate::distance::{Alignment, Pose, vectorised};
+use crate::distance::{Alignment, Pose};
 use crate::shape::{Polynomial, SignKey};
 use crate::storage::Row;
+use crate::vector::vectorised;
 
 /// The `candidates` nearest to any of the query's `poses`, each with its distance in the best of them. Among
 /// keys that are equally near, the shapes that were added first are taken.

@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 use zerocopy::IntoBytes;
 
+use super::centre::{Member, Sorter};
 use super::directory::{self, Extent};
 use super::draft::Arrivals;
 use super::layout::{Counts, Header};
-use super::partition::{self, Entry, Sorter};
-use super::{Cell, Draft, Layout, Region, lookup, profiles, run, series, sketches};
-use crate::distance::{Fourier, Heads, Metric, Spectrum, self_distances};
+use super::partition::{self, Entry};
+use super::{Draft, Layout, Region, lookup, profiles, run, series, sketches};
+use crate::distance::{Fourier, Gauge, Heads, LANES, self_distances};
 use crate::progress::Tally;
 use crate::shape::Polynomial;
 use crate::storage::{
@@ -21,6 +22,9 @@ const SAMPLE: usize = 512;
 
 /// A cell has whole leaves for this many shapes, unless the index's creator chose the number of centres.
 const CELL_ROWS: usize = 256;
+
+/// A cell with more values than this is not held in memory whole.
+const LARGE_CELL: usize = 1 << 19;
 
 /// About how many bytes of series are encoded while the batch before them is written.
 const BATCH: usize = 8 << 20;
@@ -50,20 +54,19 @@ pub(crate) fn build(
     let layout = Layout::new(counts, &heads);
     let builder = Builder {
         shapes: &shapes,
-        fourier: &fourier,
+        sorter: Sorter { shapes: &shapes, fourier: &fourier, metric: settings.metric },
         heads: &heads,
         layout: &layout,
-        metric: settings.metric,
-        // Every row is counted in each of three passes.
-        tally: Tally::new(watcher, "indexing", 3 * rows),
+        // A row counts once when it is given a cell, and five times when it is sorted and written.
+        tally: Tally::new(watcher, "indexing", rows * if layout.cells() > 1 { 6 } else { 5 }),
     };
-    let entries = builder.order(Spool::new(transaction.dir()))?;
+    let mut entries = builder.split(Spool::new(transaction.dir()))?;
 
     let (number, file) = transaction.new_segment()?;
     let starts = Region::ALL.map(|region| PageNo::holding(layout.bytes(region).start));
     let path = FileName::Segment(number).within(transaction.home());
     let mut out = Output(PageWriter::new(path, file, &starts, layout.data_pages()));
-    builder.write_runs(&entries, &mut out)?;
+    builder.write_runs(&mut entries, &mut out)?;
     builder.write_polynomials(&entries, &mut out)?;
     builder.write_records(&entries, &mut out)?;
     let checksum = out.0.finish(|digest| Header::new(counts, &heads, digest).as_bytes().to_vec())?;
@@ -81,114 +84,122 @@ impl Output {
 
 struct Builder<'a> {
     shapes: &'a Arrivals,
-    fourier: &'a Fourier,
+    sorter: Sorter<'a>,
     heads: &'a Heads,
     layout: &'a Layout,
-    metric: Metric,
     tally: Tally<'a>,
 }
 
-/// What one leaf's rows add to the file.
-struct EncodedLeaf {
+/// What a cell adds to the file, or one leaf of a large cell.
+#[derive(Default)]
+struct Piece {
     starts_cell: bool,
-    fence: Vec<f32>,
-    page: Vec<u8>,
-    extent: Extent,
+    fences: Vec<f32>,
+    leaves: Vec<u8>,
+    extents: Vec<Extent>,
     sketches: Vec<u8>,
     profiles: Vec<u8>,
     series: Vec<u8>,
 }
 
 impl Builder<'_> {
-    /// Every shape with its key, in the order of the rows.
-    fn order(&self, mut magnitudes: Spool<f32>) -> Result<Vec<Entry>> {
-        let (head, cell_rows) = (&self.heads.brief, self.layout.cell_rows);
+    /// Every shape, cell after cell.
+    fn split(&self, mut magnitudes: Spool<f32>) -> Result<Vec<Entry>> {
         let mut entries: Vec<_> =
             (0..self.layout.rows as u32).map(|arrival| Entry { key: 0.0, arrival }).collect();
-        let measure = |entries: &[Entry]| {
-            let (mut transformer, mut spectrum, mut found) =
-                (self.fourier.transformer(), Spectrum::default(), Vec::new());
-            for entry in entries {
-                transformer.transform(self.shapes.series(entry.arrival as usize), &mut spectrum);
-                found.extend(head.magnitudes(&head.project(&spectrum)));
-            }
-            found
-        };
-        for batch in entries.chunks(1 << 16) {
-            if self.layout.cells() > 1 {
-                let parts: Vec<Vec<f32>> = batch.par_chunks(256).map(measure).collect();
+        if self.layout.cells() > 1 {
+            let gauge = Gauge::new(&self.heads.brief);
+            for batch in entries.chunks(1 << 16) {
+                let measure = |entries| gauge.measure(self.shapes.all_series(entries));
+                let parts: Vec<_> = batch.par_chunks(1024).map(measure).collect();
                 parts.iter().try_for_each(|part| magnitudes.extend(part))?;
+                self.tally.add(batch.len())?;
             }
-            self.tally.add(batch.len())?;
+            partition::split(
+                &mut entries,
+                self.layout.cell_rows,
+                &magnitudes.finish()?,
+                self.heads.brief.width(),
+            );
         }
-        partition::split(&mut entries, cell_rows, &magnitudes.finish()?, head.width());
-        let sorter = Sorter { shapes: self.shapes, fourier: self.fourier, metric: self.metric };
-        entries.par_chunks_mut(cell_rows).try_for_each(|cell| sorter.sort(cell, &self.tally))?;
         Ok(entries)
     }
 
-    fn write_runs(&self, entries: &[Entry], out: &mut Output) -> Result<()> {
-        let leaves: Vec<_> = self.layout.all_leaves().collect();
-        let batch = (BATCH / (4 * self.layout.dims.values() * self.layout.leaf_rows))
-            .max(rayon::current_num_threads());
+    /// Sorts each cell and writes its rows. A cell that is too large for memory is read twice.
+    fn write_runs(&self, entries: &mut [Entry], out: &mut Output) -> Result<()> {
+        let Layout { cell_rows, leaf_rows, dims, .. } = *self.layout;
+        let is_large = cell_rows > leaf_rows && cell_rows * dims.values() > LARGE_CELL;
+        if is_large {
+            entries.par_chunks_mut(cell_rows).try_for_each(|cell| self.sorter.sort(cell, &self.tally))?;
+        }
+        let piece_rows = if is_large { leaf_rows } else { cell_rows };
+        let mut pieces: Vec<_> =
+            entries.chunks_mut(cell_rows).flat_map(|cell| cell.chunks_mut(piece_rows).enumerate()).collect();
+        let encode = |(number, entries): &mut (usize, &mut [Entry])| {
+            self.tally.add(entries.len() * if is_large { 4 } else { 5 })?;
+            let members = match is_large {
+                true => self.sorter.members(entries).collect(),
+                false => self.sorter.sort_in_memory(entries),
+            };
+            Ok(self.encode(&members, *number == 0))
+        };
+
         let mut cells: Vec<Extent> = Vec::new();
-        let mut write = |encoded: Vec<EncodedLeaf>| {
-            encoded.into_iter().try_for_each(|leaf| {
-                match cells.last_mut() {
-                    Some(cell) if !leaf.starts_cell => *cell = directory::union([&*cell, &leaf.extent]),
-                    _ => {
-                        cells.push(leaf.extent);
-                        out.append(
-                            Region::Centres,
-                            &leaf.sketches[..4 * sketches::words(self.heads.full.width())],
-                        )?;
-                    }
+        let mut write = |pieces: Vec<Piece>| {
+            pieces.into_iter().try_for_each(|mut piece| {
+                if piece.starts_cell {
+                    out.append(
+                        Region::Centres,
+                        &piece.sketches[..4 * sketches::words(self.heads.full.width())],
+                    )?;
+                } else {
+                    piece.extents.extend(cells.pop());
                 }
-                out.append(Region::Fences, leaf.fence.as_bytes())?;
-                out.append(Region::Leaves, &leaf.page)?;
-                out.append(Region::Sketches, &leaf.sketches)?;
-                out.append(Region::Profiles, &leaf.profiles)?;
-                out.append(Region::Series, &leaf.series)
+                cells.push(directory::union(&piece.extents));
+                out.append(Region::Fences, piece.fences.as_bytes())?;
+                out.append(Region::Leaves, &piece.leaves)?;
+                out.append(Region::Sketches, &piece.sketches)?;
+                out.append(Region::Profiles, &piece.profiles)?;
+                out.append(Region::Series, &piece.series)
             })
         };
         let mut waiting = Vec::new();
-        for batch in leaves.chunks(batch) {
-            let encode =
-                || batch.par_iter().map(|&(cell, index)| self.encode_leaf(entries, cell, index)).collect();
-            let written;
-            (written, waiting) = rayon::join(|| write(waiting), encode);
-            written?;
-            self.tally
-                .add(batch.iter().map(|&(cell, index)| self.layout.rows_of_leaf(cell, index).len()).sum())?;
+        let batch = (BATCH / (4 * dims.values() * piece_rows)).max(2 * rayon::current_num_threads());
+        for batch in pieces.chunks_mut(batch) {
+            let encode_all = || batch.par_iter_mut().with_max_len(1).map(encode).collect::<Result<_>>();
+            let (written, encoded) = rayon::join(|| write(waiting), encode_all);
+            waiting = written.and(encoded)?;
         }
         write(waiting)?;
         out.append(Region::Directory, directory::encode(cells).as_bytes())
     }
 
-    fn encode_leaf(&self, entries: &[Entry], cell: Cell, index: usize) -> EncodedLeaf {
-        let (entries, dims) = (&entries[self.layout.rows_of_leaf(cell, index)], self.layout.dims);
-        let (mut transformer, mut spectrum) = (self.fourier.transformer(), Spectrum::default());
-        let (mut briefs, mut sketches, mut profiles) =
-            (Vec::with_capacity(entries.len()), Vec::new(), Vec::new());
-        let mut series = Vec::with_capacity(entries.len() * 4 * series::words(dims));
-        entries.iter().for_each(|entry| self.shapes.prefetch(entry.arrival as usize));
-        for entry in entries {
-            let values = self.shapes.series(entry.arrival as usize);
-            transformer.transform(values, &mut spectrum);
-            briefs.push(self.heads.brief.project(&spectrum));
-            sketches::encode(&self.heads.full.project(&spectrum), &mut sketches);
-            profiles::encode(dims, values, &mut profiles);
-            series::encode(
-                dims,
-                values,
-                &self_distances(self.metric, values, &spectrum, &mut transformer),
-                &mut series,
-            );
+    fn encode(&self, members: &[Member], starts_cell: bool) -> Piece {
+        let (dims, mut transformer) = (self.layout.dims, self.sorter.fourier.transformer());
+        let series = Vec::with_capacity(members.len() * 4 * series::words(dims));
+        let mut piece = Piece { starts_cell, series, ..Piece::default() };
+        for leaf in members.chunks(self.layout.leaf_rows) {
+            let mut briefs = Vec::with_capacity(leaf.len());
+            for block in leaf.chunks(LANES) {
+                let mut rows = Vec::with_capacity(LANES);
+                for Member { series, spectrum, .. } in block {
+                    briefs.push(self.heads.brief.project(spectrum));
+                    sketches::encode(&self.heads.full.project(spectrum), &mut piece.sketches);
+                    profiles::encode(dims, series, &mut piece.profiles);
+                    rows.push((
+                        *series,
+                        self_distances(self.sorter.metric, series, spectrum, &mut transformer),
+                    ));
+                }
+                series::encode(dims, &rows, &mut piece.series);
+            }
+            let keys: Vec<f32> = leaf.iter().map(|member| member.entry.key).collect();
+            let (fence, page, extent) = run::encode(&self.heads.brief, &keys, &briefs);
+            piece.fences.extend(fence);
+            piece.leaves.extend(page);
+            piece.extents.push(extent);
         }
-        let keys: Vec<f32> = entries.iter().map(|entry| entry.key).collect();
-        let (fence, page, extent) = run::encode(&self.heads.brief, &keys, &briefs);
-
-        EncodedLeaf { starts_cell: index == 0, fence, page, extent, sketches, profiles, series }
+        piece
     }
 
     fn write_polynomials(&self, entries: &[Entry], out: &mut Output) -> Result<()> {
@@ -214,8 +225,10 @@ impl Builder<'_> {
         out.append(Region::Outlines, &self.shapes.outlines)?;
 
         let mut lookup = Vec::with_capacity(self.shapes.lookup_entries);
-        for (arrival, &row) in rows.iter().enumerate() {
-            lookup.extend(lookup::entries(&self.shapes.record(arrival).0, row));
+        for (first, rows) in (0..).step_by(1 << 16).zip(rows.chunks(1 << 16)) {
+            let entries =
+                |(index, &row): (usize, _)| lookup::entries(&self.shapes.record(first + index).0, row);
+            lookup.par_extend(rows.par_iter().enumerate().flat_map_iter(entries));
         }
         lookup.par_sort_unstable();
         out.append(Region::Lookup, lookup.as_bytes())

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::partition::Entry;
 use super::record::{put_item, take_item};
 use super::{Reader, Record, Region, StoredOutline, lookup};
 use crate::Result;
@@ -123,6 +124,12 @@ impl Draft {
     pub fn append(&mut self, other: Self) -> Result<()> {
         let other = other.finish()?;
         (0..other.len()).try_for_each(|index| {
+            if index.is_multiple_of(AHEAD) {
+                let size = other.dims.values();
+                other.series.fetch(&Vec::from_iter(
+                    (index..other.len()).take(AHEAD).map(|i| i * size..(i + 1) * size),
+                ));
+            }
             let (record, outline) = other.record(index);
             let outline = outline
                 .map(|offset| &other.outlines[offset..])
@@ -134,7 +141,7 @@ impl Draft {
     pub(super) fn finish(self) -> Result<Arrivals> {
         Ok(Arrivals {
             dims: self.dims,
-            series: self.series.finish()?,
+            series: self.series.finish()?.scattered(),
             polynomials: self.polynomials.finish()?,
             offsets: self.offsets.finish()?,
             records: self.records.finish()?,
@@ -153,9 +160,18 @@ impl Arrivals {
         &self.series[index * self.dims.values()..][..self.dims.values()]
     }
 
-    /// Starts reading a series that is out of order.
-    pub fn prefetch(&self, index: usize) {
-        self.series.prefetch(index * self.dims.values()..(index + 1) * self.dims.values());
+    /// The series of some entries, each asked of the disk and then of the memory before it is needed.
+    pub(super) fn all_series<'a>(&'a self, entries: &[Entry]) -> impl Iterator<Item = &'a [f32]> + use<'a> {
+        let starts = entries.iter().map(|entry| entry.arrival as usize * self.dims.values());
+        let places: Vec<_> = starts.map(|start| start..start + self.dims.values()).collect();
+        self.series.fetch(&places);
+        let all = &*self.series;
+        (0..places.len()).map(move |index| {
+            for item in places.get(index + 2).cloned().unwrap_or_default().step_by(16).take(32) {
+                prefetch_index::prefetch_index(all, item);
+            }
+            &all[places[index].clone()]
+        })
     }
 
     pub fn polynomial(&self, index: usize) -> &[f32] {

@@ -4,6 +4,7 @@
 //! by `RD` to the cell's centre. Beside each series lies its DL, the sorted distances to its own shifts.
 
 mod build;
+mod centre;
 mod directory;
 mod draft;
 mod layout;

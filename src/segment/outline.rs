@@ -4,6 +4,7 @@ use realfft::num_complex::Complex64 as Point;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::shape::{Chart, Contour, Frame, Outline};
+use crate::vector::rounded;
 
 /// The code of a point at distance `size` from the centre.
 const UNIT: f64 = i16::MAX as f64;
@@ -41,7 +42,7 @@ impl<'a> StoredOutline<'a> {
             frame: frame as u32,
             points: points.len() as u32,
         };
-        let code = |value: f64| (value * UNIT + 0.5_f64.copysign(value)) as i16;
+        let code = |value: f64| rounded((value * UNIT).clamp(-UNIT, UNIT)) as i16;
         let codes: Vec<_> = points.iter().map(|point| [code(point.re), code(point.im)]).collect();
 
         *buffer = [place.as_bytes(), codes.as_bytes()].concat();

@@ -52,7 +52,11 @@ pub(crate) struct Record<'a> {
 impl<'a> Record<'a> {
     /// `source` and `outline` are the offsets of this record's own in their regions.
     pub(super) fn encode(&self, source: Option<usize>, outline: Option<usize>, out: &mut Vec<u8>) {
-        let splice = self.source.and_then(|source| Some((self.id.find(source)?, source.len())));
+        let splice = self.source.and_then(|source| {
+            // Most ids start with their source, and a search takes long to set up.
+            let at = if self.id.starts_with(source) { 0 } else { self.id.find(source)? };
+            Some((at, source.len()))
+        });
         for number in [source, outline, splice.map(|(at, _)| at)] {
             put_number(out, number.map_or(0, |number| number + 1));
         }

@@ -8,9 +8,10 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use super::{Reader, Region};
 use crate::Result;
-use crate::distance::{Metric, Span};
+use crate::distance::{LANES, Metric, Span};
 use crate::shape::{Dims, LARGEST_VALUE};
 use crate::storage::Row;
+use crate::vector::{greatest_by, rounded, sort_lanes, vectorised};
 
 /// A DL stores each shift less one, in a byte if that is enough.
 fn shift_bytes(dims: Dims) -> usize {
@@ -22,24 +23,44 @@ pub(super) fn words(dims: Dims) -> usize {
     dims.values() + 1 + (dims.length / 2 * (2 + shift_bytes(dims))).div_ceil(4)
 }
 
-/// `distances` has one for each shift from 1 to `n / 2`.
-pub(super) fn encode(dims: Dims, series: &[f32], distances: &[f64], out: &mut Vec<u8>) {
-    let end = out.len() + 4 * words(dims);
-    let step = ((distances.iter().fold(0.0, |most, distance| distance.max(most)) / 65535.0) as f32).next_up();
-    let per_step = f64::from(step).recip();
-    let code = |distance: f64| u32::from((distance * per_step + 0.5) as u16);
-    let mut entries: Vec<u32> =
-        distances.iter().zip(0..).map(|(&distance, shift)| code(distance) << 16 | shift).collect();
-    // Distances rise and fall in long stretches, which the stable sort merges.
-    entries.sort();
-    out.extend_from_slice(series.as_bytes());
-    out.extend_from_slice(step.as_bytes());
-    out.extend(entries.iter().flat_map(|entry| ((entry >> 16) as u16).to_le_bytes()));
-    match shift_bytes(dims) {
-        1 => out.extend(entries.iter().map(|&entry| entry as u8)),
-        _ => out.extend(entries.iter().flat_map(|&entry| (entry as u16).to_le_bytes())),
+/// Encodes up to sixteen series, whose DLs are sorted side by side. Each comes with a distance for every shift
+/// from 1 to `n / 2`.
+pub(super) fn encode(dims: Dims, rows: &[(&[f32], Vec<f64>)], out: &mut Vec<u8>) {
+    vectorised!(_simd => encode_kernel(dims, rows, out));
+}
+
+#[inline(always)]
+fn encode_kernel(dims: Dims, rows: &[(&[f32], Vec<f64>)], out: &mut Vec<u8>) {
+    // An entry is a distance's code, and below it the shift.
+    let (mut lanes, mut list) = (vec![[0; LANES]; dims.length / 2], vec![0; dims.length / 2]);
+    let mut steps = [0.0; LANES];
+    for (lane, (_, distances)) in rows.iter().enumerate().take(LANES) {
+        steps[lane] = ((greatest_by(distances, 0.0, |&distance| distance) / 65535.0) as f32).next_up();
+        let per_step = f64::from(steps[lane]).recip();
+        for (shift, (entry, distance)) in list.iter_mut().zip(distances).enumerate() {
+            *entry = rounded(distance * per_step).cast_unsigned() << 16 | shift as u32;
+        }
+        lanes.iter_mut().zip(&list).for_each(|(lanes, &entry)| lanes[lane] = entry);
     }
-    out.resize(end, 0);
+    sort_lanes(&mut lanes);
+    for (lane, (series, _)) in rows.iter().enumerate().take(LANES) {
+        list.iter_mut().zip(&lanes).for_each(|(entry, lanes)| *entry = lanes[lane]);
+        let start = out.len() + 4 * dims.values() + 4;
+        out.extend_from_slice(series.as_bytes());
+        out.extend_from_slice(steps[lane].as_bytes());
+        out.resize(start + 4 * (words(dims) - dims.values() - 1), 0);
+        let (codes, shifts) = out[start..].split_at_mut(2 * list.len());
+        put::<2>(codes, &list, 16);
+        if shift_bytes(dims) == 1 { put::<1>(shifts, &list, 0) } else { put::<2>(shifts, &list, 0) }
+    }
+}
+
+/// Writes `N` bytes of each entry, from the bit `low` up.
+#[inline(always)]
+fn put<const N: usize>(out: &mut [u8], entries: &[u32], low: u32) {
+    for (bytes, entry) in out.as_chunks_mut::<N>().0.iter_mut().zip(entries) {
+        bytes.copy_from_slice(&(entry >> low).to_le_bytes()[..N]);
+    }
 }
 
 /// A shape's distances to its own shifts, in rising order.

@@ -11,6 +11,7 @@ use realfft::RealFftPlanner;
 use realfft::num_complex::Complex64 as Point;
 
 use super::outline::{Path, upward_steps};
+use crate::vector::{sum_by, vectorised};
 
 pub(super) const CHANNELS: usize = 6;
 
@@ -43,7 +44,7 @@ thread_local! {
 pub(super) fn signature(fine: &[Point], length: usize) -> Option<Vec<f64>> {
     let points = on_grid(fine, length)?;
     let [radius, inside, outside, chords, long_chords, bend_2, bend_5, bend_8, bend_20, bend_32] =
-        fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => measures(&points));
+        vectorised!(_simd => measures(&points));
 
     let variety = |measure: &Measure| (spread(measure) + 0.05).ln();
     let channels = [
@@ -165,13 +166,7 @@ fn norm(point: Point) -> f64 {
 }
 
 fn mean(measure: &Measure) -> f64 {
-    // In eight lanes, so that the additions do not wait for each other.
-    let lanes = measure
-        .as_chunks::<8>()
-        .0
-        .iter()
-        .fold([0.0; 8], |sums, block| std::array::from_fn(|i| sums[i] + block[i]));
-    lanes.iter().sum::<f64>() / GRID as f64
+    sum_by(measure, |&value| value) / GRID as f64
 }
 
 fn spread(measure: &Measure) -> f64 {

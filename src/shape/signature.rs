@@ -8,6 +8,7 @@ use super::outline::KEPT_POINTS;
 use super::{Contour, Geometry, multiscale};
 use crate::Error;
 use crate::error::choose;
+use crate::vector::{first_unfinite, greatest_by, sum_by, vectorised};
 
 /// The lengths that a signature may have.
 pub const LENGTHS: RangeInclusive<usize> = 8..=4096;
@@ -157,9 +158,11 @@ impl Recipe {
                 )
             }
         };
-        match values.iter().find(|value| value.abs() > LARGEST_VALUE) {
-            Some(value) => Err(format!("{value:e} is too large: a raw signature takes values within ±1e15")),
-            None => Ok((values.iter().map(|&value| value as f32).collect(), contour)),
+        match vectorised!(_simd => greatest_by(&values, 0.0, |value| value.abs())) {
+            ..=LARGEST_VALUE => Ok((values.iter().map(|&value| value as f32).collect(), contour)),
+            size => Err(format!(
+                "a value of size {size:e} is too large: a raw signature takes values within ±1e15"
+            )),
         }
     }
 
@@ -178,7 +181,7 @@ impl Recipe {
                 self.signature
             ));
         }
-        if let Some(index) = values.iter().position(|value| !value.is_finite()) {
+        if let Some(index) = first_unfinite(values) {
             return Err(format!("value {index} is {}; every value must be a finite number", values[index]));
         }
         self.expect_channels(channels)?;
@@ -235,17 +238,23 @@ fn resampled(channel: &[f64], length: usize) -> impl Iterator<Item = f64> {
 
 /// Z-normalises in place. A channel that strays no more than `noise` from its first value gives zeros.
 fn normalise(channel: &mut [f64], noise: f64) {
+    vectorised!(_simd => normalise_kernel(channel, noise));
+}
+
+#[inline(always)]
+fn normalise_kernel(channel: &mut [f64], noise: f64) {
     // Measuring from the first value makes a constant exactly zero, and dividing by the spread keeps the
     // squares in range.
     let first = channel[0] / 2.0;
     channel.iter_mut().for_each(|value| *value = *value / 2.0 - first);
-    let spread = channel.iter().fold(0.0, |spread, value| value.abs().max(spread));
+    let spread = greatest_by(channel, 0.0, |value| value.abs());
     if spread <= noise / 2.0 {
         return channel.fill(0.0);
     }
-    channel.iter_mut().for_each(|value| *value /= spread);
+    let per_spread = spread.max(f64::MIN_POSITIVE).recip();
+    channel.iter_mut().for_each(|value| *value *= per_spread);
     let count = channel.len() as f64;
-    let mean = channel.iter().sum::<f64>() / count;
-    let inverse = (channel.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt().recip();
+    let mean = sum_by(channel, |&value| value) / count;
+    let inverse = (sum_by(channel, |value| (value - mean).powi(2)) / count).sqrt().recip();
     channel.iter_mut().for_each(|value| *value = (*value - mean) * inverse);
 }

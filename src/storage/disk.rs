@@ -7,6 +7,8 @@ use std::path::Path;
 
 use memmap2::Mmap;
 
+use super::background::Background;
+
 /// Holds a lock until it is dropped, or its process dies.
 pub(crate) type Lock = Box<dyn Any + Send + Sync>;
 
@@ -40,7 +42,7 @@ pub(crate) struct RealDisk;
 
 impl Disk for RealDisk {
     fn create(&self, path: &Path) -> io::Result<Box<dyn DiskFile>> {
-        Ok(Box::new(File::create_new(path)?))
+        Ok(Box::new(RealFile { file: File::create_new(path)?, unsynced: 0, syncing: None }))
     }
 
     fn map(&self, path: &Path) -> io::Result<Mmap> {
@@ -89,13 +91,36 @@ impl Disk for RealDisk {
     }
 }
 
-impl DiskFile for File {
+/// A large file goes to the disk while it is still being written, so that its last sync is short.
+struct RealFile {
+    file: File,
+    unsynced: usize,
+    syncing: Option<Background<()>>,
+}
+
+impl RealFile {
+    const SYNC_EVERY: usize = 64 << 20;
+
+    /// The kernel reports a lost write to one sync only, so this result must not be dropped.
+    fn wait(&mut self) -> io::Result<()> {
+        self.syncing.take().map_or(Ok(()), Background::wait)
+    }
+}
+
+impl DiskFile for RealFile {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        self.seek(SeekFrom::Start(offset))?;
-        self.write_all(bytes)
+        self.file.seek(SeekFrom::Start(offset))?;
+        self.file.write_all(bytes)?;
+        self.unsynced += bytes.len();
+        if self.unsynced >= Self::SYNC_EVERY && self.syncing.as_ref().is_none_or(Background::is_done) {
+            let file = self.wait().and_then(|()| self.file.try_clone())?;
+            (self.unsynced, self.syncing) = (0, Some(Background::start(move || file.sync_data())?));
+        }
+        Ok(())
     }
 
-    fn sync(self: Box<Self>) -> io::Result<()> {
-        self.sync_all()
+    fn sync(mut self: Box<Self>) -> io::Result<()> {
+        self.wait()?;
+        self.file.sync_all()
     }
 }

@@ -1,5 +1,6 @@
 //! Files: checksummed pages, the manifest, and the commit that makes a change atomic.
 
+mod background;
 mod disk;
 mod manifest;
 mod map;
