@@ -72,9 +72,9 @@ fn on_grid(fine: &[Point], length: usize) -> Option<[Point; GRID]> {
         (0..=2 * reach).map(|i| (-0.5 * ((i as f64 - reach as f64) / width).powi(2)).exp()).collect();
     let lap = [&fine[count - reach..], fine, &fine[..=reach]].concat();
     let mut smooth = vec![Point::ZERO; count + 1];
-    for (first, weight) in weights.iter().enumerate() {
+    vectorised!(_simd => for (first, weight) in weights.iter().enumerate() {
         smooth.iter_mut().zip(&lap[first..]).for_each(|(sum, point)| *sum += point * weight);
-    }
+    });
     let path = Path::about_centroid(smooth);
 
     let start = steady_start(path.resample::<GRID>(0.0).map(norm), length);

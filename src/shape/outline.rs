@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use realfft::num_complex::Complex64 as Point;
 
 use super::{Chart, Frame};
+use crate::vector::{greatest_by, vectorised};
 
 /// A closed outline. The last vertex joins the first, whether or not it repeats it.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,14 +17,12 @@ pub struct Outline {
     pub frame: Frame,
 }
 
-/// An outline as evenly spaced points: anticlockwise with y upward, about its centroid, and rolled so
-/// that a shift of the points is a turn of the shape.
+/// An outline as evenly spaced points: anticlockwise with y upward, about its centroid, and from its
+/// farthest vertex on, which no turn of the shape changes.
 #[derive(Clone, Debug)]
 pub(crate) struct Contour {
     /// In units of `size`.
     pub points: Vec<Point>,
-    /// The steps by which they were rolled from the farthest vertex.
-    pub roll: usize,
     /// The distance from the centroid to the farthest vertex.
     pub size: f64,
     /// The centroid by arc length, on the chart.
@@ -61,7 +60,7 @@ impl Outline {
     pub fn has_area(&self) -> bool {
         let [x0, y0] = self.points.first().copied().unwrap_or_default();
         let offsets: Vec<Point> = self.points.iter().map(|[x, y]| Point::new(x - x0, y - y0)).collect();
-        let extent = offsets.iter().map(|point| point.l1_norm()).fold(0.0, f64::max);
+        let extent = greatest_by(&offsets, 0.0, Point::l1_norm);
         // Away from the poles, a small shape that is plump in degrees is plump on the ground.
         let is_small = self.frame == Frame::LonLat && extent < 1.0 && y0.abs() < 88.0 && x0.abs() < 359.0;
         (is_small && areas(&offsets)[1] > 1e-4 * extent.max(1e-6) * extent) || self.area().is_some()
@@ -70,12 +69,12 @@ impl Outline {
     /// Evenly spaced points as they are seen, y upward, about the centroid and within 1 of it. `None` if
     /// there is no [`area`](Self::area).
     pub fn normalised(&self, points: usize) -> Option<Vec<[f64; 2]>> {
-        Some(self.contour(points.max(1)).ok()?.points.iter().map(|point| [point.re, point.im]).collect())
+        Some(self.contour(points.max(1)).ok()?.upright().iter().map(|point| [point.re, point.im]).collect())
     }
 
     fn ring(&self) -> Result<Ring, String> {
         let (chart, mut points) = Chart::flatten(self.frame, &self.points)?;
-        let extent = points.iter().map(|point| point.l1_norm()).fold(f64::MIN_POSITIVE, f64::max);
+        let extent = greatest_by(&points, f64::MIN_POSITIVE, Point::l1_norm);
         points.dedup();
         points.iter_mut().for_each(|point| *point *= extent.recip());
         if points.first() != points.last() {
@@ -89,19 +88,16 @@ impl Outline {
         }
     }
 
-    /// Resamples to `length` points. A turned, scaled, moved or restarted copy gives the same points,
-    /// turned and rolled.
+    /// Resamples to `length` points. A turned, scaled, moved or restarted copy gives the same points, turned.
     pub(crate) fn contour(&self, length: usize) -> Result<Contour, String> {
         let Ring { chart, points: mut ring, extent, area } = self.ring()?;
         if area.is_sign_negative() {
             ring.reverse();
         }
         let path = Path::about_centroid(ring);
-        let farthest = path.ring.iter().map(Point::norm_sqr).fold(0.0, f64::max).sqrt();
+        let farthest = greatest_by(&path.ring, 0.0, Point::norm_sqr).sqrt();
         let mut points = path.resample_from_landmark(farthest, length);
         points.iter_mut().for_each(|point| *point *= farthest.recip());
-        let steps = upward_steps(&points, length);
-        points.rotate_left(steps);
         let scaled = |points: &[Point]| points.iter().map(|point| point * farthest.recip()).collect();
         let kept = match path.ring.len() - 1 {
             ..=KEPT_POINTS => scaled(&path.ring[1..]),
@@ -110,7 +106,6 @@ impl Outline {
         };
         Ok(Contour {
             points,
-            roll: steps,
             size: farthest * extent,
             centre: path.centroid * extent,
             chart,
@@ -122,9 +117,9 @@ impl Outline {
 }
 
 impl Contour {
-    /// The points from the farthest vertex on, which no turn of the shape changes.
-    pub fn unrolled(&self) -> Vec<Point> {
-        let (front, back) = self.points.split_at(self.points.len() - self.roll);
+    /// The points, rolled so that a shift of them is a turn of the shape.
+    pub fn upright(&self) -> Vec<Point> {
+        let (front, back) = self.points.split_at(upward_steps(&self.points, self.points.len()));
         [back, front].concat()
     }
 }
@@ -156,15 +151,17 @@ pub(super) struct Path {
 
 impl Path {
     pub fn about_centroid(mut ring: Vec<Point>) -> Self {
-        let (mut arcs, mut arc, mut moment) = (Vec::with_capacity(ring.len()), 0.0, Point::ZERO);
-        arcs.push(0.0);
-        for edge in ring.windows(2) {
-            let step = (edge[1] - edge[0]).norm_sqr().sqrt();
-            moment += (edge[0] + edge[1]) * (step / 2.0);
-            arc += step;
-            arcs.push(arc);
+        let (mut arcs, mut arc, mut moment) = (vec![0.0; ring.len()], 0.0, Point::ZERO);
+        let edges = ring.iter().zip(&ring[1..]);
+        vectorised!(_simd => for (step, (from, to)) in arcs[1..].iter_mut().zip(edges.clone()) {
+            *step = (to - from).norm_sqr().sqrt();
+        });
+        for (step, (from, to)) in arcs[1..].iter_mut().zip(edges) {
+            moment += (from + to) * *step;
+            arc += *step;
+            *step = arc;
         }
-        let centroid = moment / arc;
+        let centroid = moment / (2.0 * arc);
         ring.iter_mut().for_each(|point| *point -= centroid);
         Self { ring, arcs, centroid }
     }
@@ -175,34 +172,59 @@ impl Path {
 
     /// Evenly spaced points from a share of the way round.
     pub fn resample<const N: usize>(&self, start: f64) -> [Point; N] {
-        let mut edge = 0;
-        std::array::from_fn(|t| self.point_at((start + t as f64 / N as f64) * self.perimeter(), &mut edge))
+        let mut points = [Point::ZERO; N];
+        self.fill(&mut points, start * self.perimeter());
+        points
+    }
+
+    /// Spaces `points` evenly from the arc length `start`.
+    fn fill(&self, points: &mut [Point], start: f64) {
+        let step = self.perimeter() / points.len() as f64;
+        let first_lap = (((self.perimeter() - start) / step).ceil() as usize).min(points.len());
+        let (front, back) = points.split_at_mut(first_lap);
+        for (points, start) in [(front, start), (back, start + first_lap as f64 * step - self.perimeter())] {
+            let mut edge = self.arcs[1..self.arcs.len() - 1].partition_point(|&arc| arc <= start);
+            for (t, point) in (0_u32..).zip(points) {
+                let arc = start + f64::from(t) * step;
+                while edge + 2 < self.arcs.len() && self.arcs[edge + 1] <= arc {
+                    edge += 1;
+                }
+                *point = self.point_on(edge, arc);
+            }
+        }
     }
 
     /// Resamples from the farthest vertex. In a rectangle several tie and rounding must not choose, so
     /// the largest `Σ t·r[t]` does, which no turn of the shape changes.
     fn resample_from_landmark(&self, farthest: f64, length: usize) -> Vec<Point> {
-        let tied = (farthest * (1.0 - TIE)).powi(2);
-        let step = self.perimeter() / length as f64;
+        let (tied, step) = ((farthest * (1.0 - TIE)).powi(2), self.perimeter() / length as f64);
+        let starts: Vec<_> = (0..self.ring.len() - 1).filter(|&vertex| self.ring[vertex].norm_sqr() >= tied).collect();
         // Each sample only moves forward as the start does, so a circle, where every vertex ties, takes
         // linear time.
         let mut edges = vec![0; length];
-        let (mut best, mut best_key, mut trial) = (Vec::new(), f64::NEG_INFINITY, Vec::with_capacity(length));
-        for start in (0..self.ring.len() - 1).filter(|&vertex| self.ring[vertex].norm_sqr() >= tied) {
-            trial.clear();
+        let key = |start: usize| {
             let mut edge = start;
-            for (t, reached) in edges.iter_mut().enumerate() {
+            let terms = edges.iter_mut().enumerate().map(|(t, reached)| {
                 edge = edge.max(*reached);
-                trial.push(self.point_at(self.arcs[start] + t as f64 * step, &mut edge));
+                let point = self.point_at(self.arcs[start] + t as f64 * step, &mut edge);
                 *reached = edge;
-            }
-            let key = trial.iter().enumerate().map(|(t, point)| t as f64 * point.norm_sqr().sqrt()).sum();
-            if key > best_key {
-                best_key = key;
-                std::mem::swap(&mut best, &mut trial);
-            }
-        }
-        best
+                t as f64 * point.norm_sqr().sqrt()
+            });
+            (terms.sum::<f64>(), start)
+        };
+        let start = match starts[..] {
+            [only] => only,
+            _ => starts.into_iter().map(key).reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(0, |best| best.1),
+        };
+        let mut points = vec![Point::ZERO; length];
+        self.fill(&mut points, self.arcs[start]);
+        points
+    }
+
+    #[inline]
+    fn point_on(&self, edge: usize, arc: f64) -> Point {
+        let ((from, to), span) = ((self.ring[edge], self.ring[edge + 1]), self.arcs[edge + 1] - self.arcs[edge]);
+        if span > 0.0 { from + (to - from) * ((arc - self.arcs[edge]) / span) } else { from }
     }
 
     /// The point at `arc`, which may be on a second lap. Advances `edge` to the edge that holds it.
@@ -215,10 +237,7 @@ impl Path {
         while *edge + 1 < 2 * count && arc_at(*edge + 1) <= arc {
             *edge += 1;
         }
-        let vertex = if *edge < count { *edge } else { *edge - count };
-        let (from, to) = (self.ring[vertex], self.ring[vertex + 1]);
-        let span = arc_at(*edge + 1) - arc_at(*edge);
-        if span > 0.0 { from + (to - from) * ((arc - arc_at(*edge)) / span) } else { from }
+        if *edge < count { self.point_on(*edge, arc) } else { self.point_on(*edge - count, arc - self.perimeter()) }
     }
 }
 

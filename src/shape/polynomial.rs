@@ -69,7 +69,7 @@ fn terms(degree: usize, [x, y]: [f64; 2]) -> impl Iterator<Item = f64> {
 
 /// Evenly spaced points, and their second moment about the centre as a complex number over its greatest size.
 fn sampled(outline: &Outline) -> Result<(Vec<Point>, Point), String> {
-    let mut points = outline.contour(FITTED)?.unrolled();
+    let mut points = outline.contour(FITTED)?.points;
     let centre = points.iter().sum::<Point>() / FITTED as f64;
     points.iter_mut().for_each(|point| *point -= centre);
     let sample = points.iter().step_by(5);

@@ -202,15 +202,17 @@ impl Recipe {
     }
 
     fn of_contour(&self, contour: &Contour) -> Option<Vec<f64>> {
-        let mut radii: Vec<f64> = contour.points.iter().map(|point| point.norm_sqr().sqrt()).collect();
+        if self.signature == Signature::Multiscale {
+            return multiscale::signature(&contour.points, self.dims.length);
+        }
+        let mut radii: Vec<f64> = contour.upright().iter().map(|point| point.norm_sqr().sqrt()).collect();
         let factor = match self.signature {
-            Signature::Multiscale => return multiscale::signature(&contour.unrolled(), self.dims.length),
             Signature::Zscore => {
                 normalise(&mut radii, ROUND);
                 1.0
             }
             Signature::Raw => contour.size,
-            Signature::Radius => radii.len() as f64 / radii.iter().sum::<f64>(),
+            _ => radii.len() as f64 / radii.iter().sum::<f64>(),
         };
         Some(radii.iter().map(|radius| radius * factor).collect())
     }
