@@ -198,6 +198,7 @@ def large() -> None:
     rng, t, index = np.random.default_rng(1), np.arange(256) * 2 * np.pi / 256, vacant("index")
     files = [saved(f"way{w}", glyphs + np.float32(0.1 * np.cos((w + 1) * t + rng.random() * 7))) for w in range(10)]
     asked = saved("queries", queries)
+    os.sync()
     jobs: dict[str, list[object]] = {
         "create": ["create", index, *files],
         "1,000 queries": ["query", index, asked],

@@ -181,12 +181,17 @@ impl Chart {
 
 /// `cos + i·sin`. Most shapes span a tiny angle, for which a short series is as exact and far quicker.
 fn cis(angle: f64) -> Point {
+    // Inlined, it would be computed whichever way the branch goes.
+    #[inline(never)]
+    fn wide(angle: f64) -> Point {
+        Point::cis(angle)
+    }
     let square = angle * angle;
     match square < 1e-4 {
         true => Point::new(
             1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0))),
             angle * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0))),
         ),
-        false => Point::cis(angle),
+        false => wide(angle),
     }
 }

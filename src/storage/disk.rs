@@ -107,6 +107,15 @@ impl RealFile {
     }
 }
 
+/// Drops a huge file's later pages from the cache, where they would push out the spool that they are made from.
+/// The regions that every query reads come first, and stay.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn uncache(file: &File) {
+    // Advice that fails only costs speed.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file, 2 << 30, None, rustix::fs::Advice::DontNeed);
+}
+
 impl DiskFile for RealFile {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         self.file.seek(SeekFrom::Start(offset))?;
@@ -114,7 +123,7 @@ impl DiskFile for RealFile {
         self.unsynced += bytes.len();
         if self.unsynced >= Self::SYNC_EVERY && self.syncing.as_ref().is_none_or(Background::is_done) {
             let file = self.wait().and_then(|()| self.file.try_clone())?;
-            (self.unsynced, self.syncing) = (0, Some(Background::start(move || file.sync_data())?));
+            (self.unsynced, self.syncing) = (0, Some(Background::start(move || file.sync_data().map(|()| uncache(&file)))?));
         }
         Ok(())
     }
