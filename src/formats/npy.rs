@@ -1,4 +1,5 @@
 //! NumPy arrays: `(n)`, `(shapes, n)` and `(shapes, channels, n)` are series, and `(points, 2)` an outline.
+//! A plane of booleans is a mask, and one of whole numbers may be.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -6,8 +7,10 @@ use std::io::{self, Read, Seek, SeekFrom};
 use npyz::half::f16;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
+use super::picture::{self, Picture};
 use super::record::Record;
 use super::sink::Sink;
+use super::{Objects, raster};
 use crate::error::At;
 use crate::{Frame, Geometry, Outline, Position, Result};
 
@@ -23,6 +26,24 @@ const BATCH: u64 = 1 << 20;
 pub(super) fn read(sink: &mut Sink) -> Result<()> {
     let file = sink.file;
     let mut array = Array::open(file.open()?, file.bytes).map_err(|cause| file.error(cause))?;
+    match (array.kind, &array.shape.clone()[..]) {
+        (TypeChar::Bool, &[height, width]) => return read_mask(array, [height, width], sink),
+        (TypeChar::Bool, other) => {
+            return Err(file
+                .error(format!("booleans are read as one mask, (rows, columns), and these are {other:?}")));
+        }
+        (TypeChar::Int | TypeChar::Uint, &[height @ 8..=u64::MAX, width @ 8..=LARGEST_SHAPE])
+            if array.has_patches([height, width]).at(&file.path)? =>
+        {
+            let doubt = "these whole numbers lie in flat patches, as a mask's do; give --objects labels, all or \
+                         silhouette, or save them as floats if they are series";
+            return match sink.inputs.objects {
+                Objects::Largest => Err(file.error(doubt)),
+                _ => read_mask(array, [height, width], sink),
+            };
+        }
+        _ => {}
+    }
     let (shapes, channels, length) = match array.shape[..] {
         [length] => (1, 1, length),
         // OpenCV's contours have an axis of 1 in the middle.
@@ -58,12 +79,20 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
     waiting.try_for_each(push)
 }
 
+fn read_mask(mut array: Array, [height, width]: [u64; 2], sink: &mut Sink) -> Result<()> {
+    let [across, down] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
+    picture::check_size(across, down).map_err(|cause| sink.file.error(cause))?;
+    let rows = array.rows(0, height, [height, 1, width]).at(&sink.file.path)?;
+    raster::read_picture(&Picture::from_values(across, down, rows.iter().flatten().copied()), sink)
+}
+
 type Decoder = fn(&[u8]) -> Vec<f64>;
 
 struct Array {
     file: File,
     shape: Vec<u64>,
     order: Order,
+    kind: TypeChar,
     start: u64,
     item_size: u64,
     decode: Decoder,
@@ -93,7 +122,27 @@ impl Array {
             ));
         }
         let (shape, order) = (header.shape().to_vec(), header.order());
-        Ok(Self { file, shape, order, start: start as u64, item_size, decode, bytes: Vec::new() })
+        Ok(Self {
+            file,
+            shape,
+            order,
+            kind: kind.type_char(),
+            start: start as u64,
+            item_size,
+            decode,
+            bytes: Vec::new(),
+        })
+    }
+
+    /// Whether, in a few rows, most values are the same as those beside and below them.
+    fn has_patches(&mut self, [height, width]: [u64; 2]) -> io::Result<bool> {
+        let mut flat = 0;
+        for eighth in 0..8 {
+            let rows = self.rows(eighth * (height - 2) / 7, 2, [height, 1, width])?;
+            let pairs = rows[0].windows(2).zip(&rows[1]);
+            flat += pairs.filter(|&(pair, &below)| pair[0] == pair[1] && pair[0] == below).count() as u64;
+        }
+        Ok(flat > 5 * width)
     }
 
     /// Some shapes' values, each channel after channel.
@@ -166,7 +215,7 @@ fn decoder(kind: TypeChar, size: u64, big_endian: bool) -> Option<Decoder> {
         TypeChar::Int, i16, f64::from;
         TypeChar::Int, i32, f64::from;
         TypeChar::Int, i64, |value| value as f64;
-        TypeChar::Uint, u8, f64::from;
+        TypeChar::Uint | TypeChar::Bool, u8, f64::from;
         TypeChar::Uint, u16, f64::from;
         TypeChar::Uint, u32, f64::from;
         TypeChar::Uint, u64, |value| value as f64;

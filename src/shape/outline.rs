@@ -198,7 +198,8 @@ impl Path {
     /// the largest `Σ t·r[t]` does, which no turn of the shape changes.
     fn resample_from_landmark(&self, farthest: f64, length: usize) -> Vec<Point> {
         let (tied, step) = ((farthest * (1.0 - TIE)).powi(2), self.perimeter() / length as f64);
-        let starts: Vec<_> = (0..self.ring.len() - 1).filter(|&vertex| self.ring[vertex].norm_sqr() >= tied).collect();
+        let starts: Vec<_> =
+            (0..self.ring.len() - 1).filter(|&vertex| self.ring[vertex].norm_sqr() >= tied).collect();
         // Each sample only moves forward as the start does, so a circle, where every vertex ties, takes
         // linear time.
         let mut edges = vec![0; length];
@@ -214,7 +215,11 @@ impl Path {
         };
         let start = match starts[..] {
             [only] => only,
-            _ => starts.into_iter().map(key).reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(0, |best| best.1),
+            _ => starts
+                .into_iter()
+                .map(key)
+                .reduce(|a, b| if b.0 > a.0 { b } else { a })
+                .map_or(0, |best| best.1),
         };
         let mut points = vec![Point::ZERO; length];
         self.fill(&mut points, self.arcs[start]);
@@ -223,7 +228,8 @@ impl Path {
 
     #[inline]
     fn point_on(&self, edge: usize, arc: f64) -> Point {
-        let ((from, to), span) = ((self.ring[edge], self.ring[edge + 1]), self.arcs[edge + 1] - self.arcs[edge]);
+        let ((from, to), span) =
+            ((self.ring[edge], self.ring[edge + 1]), self.arcs[edge + 1] - self.arcs[edge]);
         if span > 0.0 { from + (to - from) * ((arc - self.arcs[edge]) / span) } else { from }
     }
 
@@ -237,7 +243,11 @@ impl Path {
         while *edge + 1 < 2 * count && arc_at(*edge + 1) <= arc {
             *edge += 1;
         }
-        if *edge < count { self.point_on(*edge, arc) } else { self.point_on(*edge - count, arc - self.perimeter()) }
+        if *edge < count {
+            self.point_on(*edge, arc)
+        } else {
+            self.point_on(*edge - count, arc - self.perimeter())
+        }
     }
 }
 

@@ -123,7 +123,8 @@ impl DiskFile for RealFile {
         self.unsynced += bytes.len();
         if self.unsynced >= Self::SYNC_EVERY && self.syncing.as_ref().is_none_or(Background::is_done) {
             let file = self.wait().and_then(|()| self.file.try_clone())?;
-            (self.unsynced, self.syncing) = (0, Some(Background::start(move || file.sync_data().map(|()| uncache(&file)))?));
+            (self.unsynced, self.syncing) =
+                (0, Some(Background::start(move || file.sync_data().map(|()| uncache(&file)))?));
         }
         Ok(())
     }

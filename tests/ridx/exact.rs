@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use ridx::{Hit, Index, Method, Metric, Options, Query, Signature};
 
 use crate::brute::{Rules, Series, posed};
-use crate::support::{Scratch, shape_of, wave};
+use crate::support::{Scratch, shape_of, wave, waves};
 
 /// Makes series of one size and scale, many of them copies or near copies of earlier ones.
 struct Maker {
@@ -212,6 +212,28 @@ fn the_longest_series() {
 #[test]
 fn copies_keep_their_order_beside_a_shape_that_ties_within_rounding() {
     check(7_790_251_159_258_251_216, 91, 1, 168, 1.0, None);
+}
+
+#[test]
+fn cells_and_spools_that_outgrow_their_memory_give_the_same_hits() {
+    let shapes = waves("s", 9000, 512, 1);
+    let ridx::Geometry::Series { values, .. } = &waves("q", 1, 512, 2)[0].geometry else { unreachable!() };
+    let query: Series = vec![values.iter().map(|&value| value as f32).collect()];
+    for centres in [1, 4, 30] {
+        let scratch = Scratch::new();
+        let index = scratch.index(&Options::new().signature(Signature::Raw).centres(centres), &shapes);
+        assert_eq!(index.verify().unwrap().shapes, shapes.len());
+        let snapshot = index.snapshot().unwrap();
+        let [auto, paper, scan] = [Method::Auto, Method::Paper, Method::Scan]
+            .map(|method| snapshot.query().method(method).search(&shape_of("q", &query)).unwrap().hits);
+        assert!(auto == paper && auto == scan && auto.len() == 10);
+        for hit in auto {
+            let given = &shapes[hit.id[1..].parse::<usize>().unwrap()].geometry;
+            let ridx::Geometry::Series { values, .. } = given else { unreachable!() };
+            let stored = vec![values.iter().map(|&value| value as f32).collect()];
+            assert!(close(hit.distance, Rules::PLAIN.distance(&query, &stored)));
+        }
+    }
 }
 
 #[test]

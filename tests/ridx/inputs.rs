@@ -221,6 +221,27 @@ fn series_come_with_or_without_header_and_label() {
     );
 }
 
+fn npy(kind: &str, is_fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': '{kind}', 'fortran_order': {is_fortran}, 'shape': ({shape}), }}\n");
+    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+#[test]
+fn an_array_that_is_a_mask_is_never_stored_as_series() {
+    let scratch = Scratch::new();
+    let plane =
+        |value: fn(u8, u8) -> u8| (0..40).flat_map(|y| (0..30).map(move |x| value(x, y))).collect::<Vec<_>>();
+    scratch
+        .write("one.npy", npy("|b1", "False", "40, 30", &plane(|x, y| u8::from(x > 9 && y > 9 && y < 30))));
+    assert!((measure(&scratch.read("one.npy")[0], "area") - 400.0).abs() < 2.0);
+
+    scratch.write("two.npy", npy("|u1", "False", "40, 30", &plane(|x, y| u8::from(x > 9) * (1 + y / 20))));
+    scratch.write("series.npy", npy("|u1", "False", "40, 30", &plane(|x, y| x * (y % 5))));
+    scratch.refuses("create index two.npy", 1, &["two.npy", "--objects labels"]);
+    assert_eq!(names(&scratch.read("two.npy --objects labels")), ["two.npy#1", "two.npy#2"]);
+    assert_eq!(scratch.read("series.npy --objects labels")[39].series.len(), 30);
+}
+
 #[test]
 fn arrays_of_any_type_and_order_read_alike() {
     let (scratch, value) =
@@ -229,13 +250,8 @@ fn arrays_of_any_type_and_order_read_alike() {
         (0..3).flat_map(|s| (0..2).flat_map(move |c| (0..8).map(move |t| value(s, c, t)))).collect();
     let fortran: Vec<i16> =
         (0..8).flat_map(|t| (0..2).flat_map(move |c| (0..3).map(move |s| value(s, c, t)))).collect();
-    let write = |kind: &str, order: &str, data: Vec<u8>| {
-        let header = format!("{{'descr': '{kind}', 'fortran_order': {order}, 'shape': (3, 2, 8), }}\n");
-        scratch.write(
-            "a.npy",
-            [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), &data].concat(),
-        );
-    };
+    let write =
+        |kind: &str, order: &str, data: Vec<u8>| scratch.write("a.npy", npy(kind, order, "3, 2, 8", &data));
     for (kind, order, data) in [
         ("<f4", "False", c_order.iter().flat_map(|&v| f32::from(v).to_le_bytes()).collect()),
         (">f8", "True", fortran.iter().flat_map(|&v| f64::from(v).to_be_bytes()).collect()),
