@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ridx import _native
 from ridx._results import Clusters, Confusion, Distances, Drawn, Duplicates, Outliers, Result
-from ridx._shapes import Path, Reading, Shapes, items_of, naming
+from ridx._shapes import Path, Reading, Shapes, items_of, members_of, naming, strictly
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -81,7 +81,8 @@ class Index(Drawn):
     ) -> int:
         """Store shapes, given as to `ridx.create`, and return how many. An id that is taken is a `ValueError`."""
         items, _ = items_of(shapes, reading, self._takes_series)
-        return self._native.add(items, reading, naming(ids, labels, metadata), replace)
+        names = naming(ids, labels, metadata)
+        return self._native.add(items, strictly(reading) if any(names) else reading, names, replace)
 
     def replace(self, shapes: Shapes, **options: Any) -> int:
         """Like `add`, but each shape takes the place of any with its id, and of all from its file."""
@@ -140,7 +141,10 @@ class Index(Drawn):
     ) -> NDArray[np.object_]:
         """For each shape, the label that most of its `k` nearest have. A tie goes to the nearest."""
         items, _ = items_of(shapes, reading, self._takes_series)
-        return np.array(self._native.analysis(_comparing(k, **comparing)).classify(items, reading), object)
+        labels = self._native.analysis(_comparing(k, **comparing)).classify(items, strictly(reading))
+        if len(labels) < (members_of(shapes) or 0):
+            raise ValueError(f"only {len(labels)} of the {len(shapes)} members have a shape")
+        return np.array(labels, object)
 
     def leave_one_out(self, k: int = 1, *, group: str | None = None, **comparing: Unpack[Comparing]) -> Confusion:
         """Name each stored shape from the others, or from those that differ in the field `group`."""
@@ -243,7 +247,7 @@ def create(
             Anything with `__geo_interface__`, which is planar unless its `crs` is geographic.
         ids: One for each shape. By default a file's own, a feature's own, or else the next number.
         labels: One for each shape.
-        metadata: A dictionary for each shape, or a DataFrame.
+        metadata: A dictionary for each shape, or a DataFrame. Without `labels`, a field `label` gives them.
         reading: How to read the shapes.
         signature: How shapes become series. By default `multiscale` for outlines and `zscore` for series.
         length: The points in a signature. Series of another length are resampled only if this is given.
@@ -253,5 +257,6 @@ def create(
     """
     items, _ = items_of(shapes, reading, lambda: signature in ("zscore", "raw"))
     fixed = signature, length, str(metric), centres, polynomial
-    _native.Index.create(path, fixed, items, reading, naming(ids, labels, metadata))
+    names = naming(ids, labels, metadata)
+    _native.Index.create(path, fixed, items, strictly(reading) if any(names) else reading, names)
     return Index(path)

@@ -68,6 +68,10 @@ class Drawn:
             raise ValueError("this result came from another process, and has no shapes to draw")
         report.save(path)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A report needs its index, so it is left behind."""
+        return {**vars(self), "report": None}
+
 
 class Result(Drawn):
     """The hits of one query, or of a batch, nearest first.

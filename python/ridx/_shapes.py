@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -17,9 +17,11 @@ Shapes: TypeAlias = Any
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """How to read shapes. But for `kind` and `table`, these are the command line's options of the same names.
+    """How to read shapes. Most of these are the command line's options of the same names.
 
     `kind` says what arrays are, where their size and type would say otherwise. `table` is `--metadata`.
+    With `strict`, a file in a list that gives no shape is an error. That always holds where shapes are matched to
+    ids, labels or results by their position.
     """
 
     kind: Literal["series", "outline", "mask"] | None = None
@@ -32,6 +34,21 @@ class Reading:
     id_prefix: str | None = None
     table: Path | None = None
     skip_unreadable: bool = False
+    strict: bool = False
+
+
+def strictly(reading: Reading | None) -> Reading:
+    """For shapes that are known by their position, where one that is lost would shift the rest."""
+    return replace(reading or Reading(), strict=True)
+
+
+def members_of(shapes: Shapes) -> int | None:
+    """The length of a list or a table of shapes, each of which should give at least one."""
+    is_array = isinstance(shapes, np.ndarray) and shapes.dtype != object
+    if is_array or isinstance(shapes, str | Mapping) or not isinstance(shapes, Collection) or not len(shapes):
+        return None
+    first = next(iter(shapes))
+    return None if _is_number(first) or _is_point(first) else len(shapes)
 
 
 def items_of(shapes: Shapes, reading: Reading | None, takes_series: Callable[[], bool]) -> tuple[list[Item], bool]:
@@ -42,9 +59,14 @@ def items_of(shapes: Shapes, reading: Reading | None, takes_series: Callable[[],
         return [[shapes]], os.path.isfile(shapes)
     if isinstance(shapes, Mapping) or hasattr(shapes, "__geo_interface__"):
         geometry: Any = getattr(shapes, "__geo_interface__", shapes)
+        if geometry.get("type") == "LinearRing":
+            geometry = {**geometry, "type": "LineString"}
         frame = "lonlat" if getattr(getattr(shapes, "crs", None), "is_geographic", False) else "planar"
         return [(json.dumps(geometry, default=_plain), frame)], geometry.get("type") != "FeatureCollection"
     if hasattr(shapes, "columns"):
+        for name in shapes.columns:
+            if str(name).lower() in ("id", "label", "class"):
+                raise ValueError(f"every column is read as values; take out {name!r}, and pass it as ids or labels")
         return items_of(np.asarray(shapes, float), reading, takes_series)
     if not isinstance(shapes, Iterable) or isinstance(shapes, bytes):
         raise TypeError(f"expected arrays, paths or objects with __geo_interface__, not {type(shapes).__name__}")
@@ -60,11 +82,15 @@ def items_of(shapes: Shapes, reading: Reading | None, takes_series: Callable[[],
 def _of_array(array: NDArray[Any], kind: str | None, takes_series: Callable[[], bool]) -> tuple[list[Item], bool]:
     if array.dtype.kind not in "biuf" or not 1 <= array.ndim <= 3:
         raise TypeError(f"expected an array of real numbers in 1 to 3 dimensions, not {array.dtype} {array.shape}")
+    if kind in (None, "outline") and array.shape[1:] == (1, 2):
+        array = array[:, 0]  # As OpenCV gives a contour.
     if kind is None and array.ndim > 1:
         if array.shape[-1] == 2:
             kind = "outline"
         elif array.dtype.kind == "b" or (array.dtype.kind in "iu" and not takes_series()):
             kind = "mask"
+            if array.dtype.kind == "i" and 2 * np.count_nonzero(np.diff(array)) > array.size:
+                raise ValueError("these integers could be series or a picture; give Reading(kind='series') or 'mask'")
     if kind not in (None, "series") and (array.ndim == 1 or (kind == "outline" and array.shape[-1] != 2)):
         raise ValueError(f"an array of shape {array.shape} is no {kind}")
     if kind == "mask":
@@ -111,11 +137,18 @@ def naming(
 
     if hasattr(metadata, "columns"):
         metadata = metadata.to_dict("records")
-    rows = [metadata] if isinstance(metadata, Mapping) else metadata
+    rows = None
+    if metadata is not None:
+        given = [metadata] if isinstance(metadata, Mapping) else metadata
+        rows = [{str(k): field(v) for k, v in row.items() if not is_missing(v)} for row in given]
+        # A filter on `label` means the shape's own, so no field may have that name.
+        if labels is None and any("label" in row for row in rows):
+            labels = [row.pop("label", None) for row in rows]
+        rows = [{"given_label" if k == "label" else k: v for k, v in row.items()} for row in rows]
     return (
         None if ids is None else [str(name) for name in ([ids] if isinstance(ids, str) else ids)],
         None
         if labels is None
         else [None if is_missing(x) else str(x) for x in ([labels] if isinstance(labels, str) else labels)],
-        None if rows is None else [{str(k): field(v) for k, v in row.items() if not is_missing(v)} for row in rows],
+        rows,
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 import ridx
-from ridx._shapes import Shapes
+from ridx._shapes import Shapes, members_of, strictly
 
 
 class ShapeNeighborsClassifier(ClassifierMixin, BaseEstimator):
@@ -53,29 +54,39 @@ class ShapeNeighborsClassifier(ClassifierMixin, BaseEstimator):
         # Ties between shapes go by id, so ids must sort as the rows do.
         ids, folder = [f"{row:012}" for row in range(len(codes))], _Folder()
         fixed: dict[str, Any] = {"signature": self.signature, "length": self.length, "metric": self.metric}
-        self.index_ = ridx.create(folder.index, X, ids=ids, labels=codes, reading=self.reading, **fixed)
+        self.index_ = ridx.create(folder.index, X, ids=ids, labels=codes, reading=self._reading(X), **fixed)
         self._folder = folder
         return self
 
     def predict(self, X: Shapes) -> NDArray[Any]:
         """The class of each shape."""
         check_is_fitted(self)
-        return self.classes_[self.index_.classify(X, self.n_neighbors, **self._options()).astype(int)]
+        return self.classes_[_one_each(X, self.index_.classify(X, self.n_neighbors, **self._options(X))).astype(int)]
 
     def predict_proba(self, X: Shapes) -> NDArray[np.float64]:
         """The share of each shape's neighbours in each of `classes_`."""
-        check_is_fitted(self)
-        codes = np.atleast_2d(self.index_.query(X, self.n_neighbors, **self._options()).labels).astype(int)
+        codes = np.atleast_2d(self._query(X, self.n_neighbors).labels).astype(int)
         return np.array([np.bincount(row, minlength=len(self.classes_)) / len(row) for row in codes])
 
     def kneighbors(self, X: Shapes, n_neighbors: int | None = None) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """The distances to each shape's neighbours, and their rows in the training set."""
-        check_is_fitted(self)
-        result = self.index_.query(X, n_neighbors or self.n_neighbors, **self._options())
+        result = self._query(X, n_neighbors or self.n_neighbors)
         return np.atleast_2d(result.distances), np.atleast_2d(result.ids).astype(np.int64)
 
-    def _options(self) -> dict[str, Any]:
-        return {"mirror": self.mirror, "max_rotation": self.max_rotation, "dtw": self.dtw, "reading": self.reading}
+    def _query(self, X: Shapes, k: int) -> ridx.Result:
+        check_is_fitted(self)
+        result = self.index_.query(X, k, **self._options(X))
+        _one_each(X, result.counts)
+        return result
+
+    def _reading(self, X: Shapes) -> ridx.Reading:
+        """A table of numbers has a sample in each row, even if they are whole."""
+        reading = strictly(self.reading)
+        is_table = isinstance(X, np.ndarray) and X.dtype.kind in "iu" and X.ndim == 2 and X.shape[1] > 2
+        return replace(reading, kind=reading.kind or "series") if is_table else reading
+
+    def _options(self, X: Shapes) -> dict[str, Any]:
+        return {"mirror": self.mirror, "max_rotation": self.max_rotation, "dtw": self.dtw, "reading": self._reading(X)}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "index_"}
@@ -84,6 +95,12 @@ class ShapeNeighborsClassifier(ClassifierMixin, BaseEstimator):
         super().__setstate__(state)
         if "_folder" in state:
             self.index_ = ridx.open(self._folder.index)
+
+
+def _one_each(X: Shapes, rows: NDArray[Any]) -> NDArray[Any]:
+    if members_of(X) not in (None, len(rows)):
+        raise ValueError(f"each member of X must be one shape, and its {len(X)} members gave {len(rows)}")
+    return rows
 
 
 class _Folder:

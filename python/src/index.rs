@@ -107,7 +107,14 @@ impl Naming {
             stop.check()?;
             shapes.iter_mut().zip(count..).for_each(|(shape, number)| self.apply(number, shape));
             count += shapes.len();
-            if replace { writer.replace_all(&shapes) } else { writer.add_all(&shapes) }
+            if self.0.as_ref().is_some_and(|ids| ids.len() < count) {
+                // The rest are only counted, for the error.
+                Ok(())
+            } else if replace {
+                writer.replace_all(&shapes)
+            } else {
+                writer.add_all(&shapes)
+            }
         })?;
         let lengths = [
             ("ids", self.0.as_ref().map(Vec::len)),

@@ -1,12 +1,13 @@
 //! Shapes from arrays, GeoJSON text and files, as `ridx._shapes` describes them.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use numpy::ndarray::{ArrayView2, ArrayView3};
 use numpy::{PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
 use ridx::formats::{Inputs, Summary};
-use ridx::{Frame, Geometry, Outline, Result, Shape};
+use ridx::{Error, Frame, Geometry, Outline, Result, Shape};
 
 /// Shapes that are copied out of an array at a time.
 const BATCH: usize = 2048;
@@ -64,6 +65,7 @@ pub struct Reading {
     id_prefix: Option<String>,
     table: Option<PathBuf>,
     skip_unreadable: bool,
+    strict: bool,
 }
 
 impl Reading {
@@ -139,30 +141,50 @@ impl Reading {
                 ),
                 View::GeoJson(text, frame) => {
                     self.inputs(&[], Some(frame))?.read_geojson(text, |mut shapes| {
-                        for shape in
-                            shapes.iter_mut().filter(|shape| shape.id.is_empty() || shape.id.starts_with('#'))
-                        {
-                            shape.id.insert_str(0, &name()?);
+                        for shape in &mut shapes {
+                            let start = match shape.id.is_empty() || shape.id.starts_with('#') {
+                                true => name()?,
+                                false => self.id_prefix.clone().unwrap_or_default(),
+                            };
+                            shape.id.insert_str(0, &start);
                         }
                         keep_all(shapes)
                     })
                 }
-                View::Files(paths) => self.inputs(paths, None)?.read(keep_all),
+                View::Files(paths) => self.read_files(paths, keep_all),
             }?;
-            let passed = summary.passed_over.iter().map(|(why, passed)| {
-                format!("passed over {} ({why}): {}", passed.count, passed.names.join(", "))
-            });
-            notes.extend(passed.chain(summary.unreadable.iter().map(|error| format!("skipped {error}"))));
-            notes.extend(
-                summary
-                    .unmatched
-                    .names
-                    .iter()
-                    .map(|row| format!("a row of the table matched no shape: {row}")),
-            );
+            notes.extend(notes_of(&summary));
         }
         take(batch).map(|()| notes)
     }
+
+    fn read_files(
+        &self,
+        paths: &[PathBuf],
+        mut take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        let mut sources = HashSet::new();
+        let summary = self.inputs(paths, None)?.read(|shapes| {
+            sources.extend(shapes.iter().filter_map(|shape| shape.source.clone()));
+            take(shapes)
+        })?;
+        let notes = notes_of(&summary);
+        let are_lost =
+            sources.len() < paths.iter().filter(|path| path.is_file()).count() && !notes.is_empty();
+        match self.strict && are_lost {
+            true => Err(Error::Usage(format!("every file must give a shape, and ridx {}", notes.join("; ")))),
+            false => Ok(summary),
+        }
+    }
+}
+
+fn notes_of(summary: &Summary) -> Vec<String> {
+    let passed = (summary.passed_over.iter())
+        .map(|(why, passed)| format!("passed over {} ({why}): {}", passed.count, passed.names.join(", ")));
+    let skipped = summary.unreadable.iter().map(|error| format!("skipped {error}"));
+    let unmatched =
+        summary.unmatched.names.iter().map(|row| format!("a row of the table matched no shape: {row}"));
+    passed.chain(skipped).chain(unmatched).collect()
 }
 
 fn geometries<T: Copy + Into<f64>>(

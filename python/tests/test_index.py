@@ -151,3 +151,28 @@ def test_the_command_is_installed(examples):
         done = subprocess.run([*command, "query", "leaves", "mystery.png", "-k1"], cwd=examples, capture_output=True)
         assert done.returncode == 0 and b"leaves/oak/" in done.stdout
         assert subprocess.run([*command, "query"], capture_output=True).returncode == 2
+
+
+def test_shapes_come_as_other_libraries_give_them(tmp_path):
+    index = ridx.create(tmp_path / "index", Layer(shapely.Polygon(F), False))
+    for shape in (F.astype(np.int32)[:, None], shapely.LinearRing(F)):
+        assert index.query(shape).distances.item() < 1e-4
+    index.add(Layer(shapely.Polygon(F), False), reading=ridx.Reading(id_prefix="more/"))
+    assert "more/f" in index
+
+
+def test_what_could_be_read_two_ways_is_refused(tmp_path, series):
+    with pytest.raises(ValueError, match="kind='series'"):
+        ridx.create(tmp_path / "index", (series * 1000).astype(int))
+    with pytest.raises(ValueError, match="'label'"):
+        ridx.create(tmp_path / "index", pd.DataFrame(series).assign(label=1))
+    with pytest.raises(ValueError, match="3 shapes, and ids for 1"):
+        ridx.create(tmp_path / "index", series[:3], ids=["2"])
+
+
+def test_a_field_called_label_is_the_label(tmp_path, series):
+    index = ridx.create(tmp_path / "index", series[:4], metadata=pd.DataFrame({"label": list("abab")}))
+    assert pickle.loads(pickle.dumps(index.leave_one_out())).counts == index.leave_one_out().counts
+    assert index.delete(where="label!=a") == 2 and index["0"].label == "a"
+    index.add(series[4], ids="x", labels="c", metadata={"label": "d"})
+    assert (index["x"].label, index["x"].metadata) == ("c", {"given_label": "d"})

@@ -3,6 +3,7 @@ import os
 import pickle
 
 import numpy as np
+import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -38,3 +39,21 @@ def test_a_pickled_model_outlives_its_folder(series):
     model = pickle.loads(saved)
     assert not os.path.exists(folder) and model.predict_proba(X[[0, -1]]).tolist() == [[1, 0, 0], [0, 0, 1]]
     assert model.kneighbors(X[5:6])[1][0, 0] == 5
+
+
+def test_whole_numbers_are_series(series):
+    X, y = turned_classes(series)
+    whole = (X * 1e4).astype(int)
+    assert (ShapeNeighborsClassifier().fit(whole, y).predict(whole[::-1]) == y[::-1]).all()
+
+
+@pytest.mark.parametrize("names", [["one", "none"], ["two", "one"], ["two", "none", "one"]])
+def test_rows_never_slip_out_of_line(tmp_path, series, names):
+    np.save(tmp_path / "one.npy", series[:1])
+    np.save(tmp_path / "two.npy", series[1:3])
+    (tmp_path / "none.txt").write_text("Not measured.")
+    X = [next(tmp_path.glob(f"{name}.*")) for name in names]
+    model = ShapeNeighborsClassifier().fit(series[:3], [0, 1, 2])
+    for call in (model.predict, model.predict_proba, lambda X: model.fit(X, range(len(X)))):
+        with pytest.raises(ValueError, match="shape"):
+            call(X)

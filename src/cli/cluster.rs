@@ -37,6 +37,9 @@ pub(super) struct Cluster {
 
 impl Cluster {
     pub fn run(self, console: &Console) -> Result<()> {
+        if let Some(path) = &self.newick {
+            formats::Destination::for_tree(path)?.apart_from(&self.collection.index)?;
+        }
         let (snapshot, format) =
             (self.searching.snapshot(&self.collection, console)?, self.searching.printing.format);
         let tree =

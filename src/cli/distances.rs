@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::console::Console;
 use super::searched::{Collection, Searching};
 use crate::Result;
-use crate::formats::MatrixFile;
+use crate::formats::{Destination, MatrixFile};
 use crate::report::Page;
 use crate::text::counted;
 
@@ -23,8 +23,10 @@ pub(super) struct Distances {
 
 impl Distances {
     pub fn run(self, console: &Console) -> Result<()> {
-        let (file, snapshot) =
-            (MatrixFile::new(&self.file)?, self.searching.snapshot(&self.collection, console)?);
+        let file = MatrixFile::new(&self.file)?;
+        let mut sources = self.searching.reading.metadata.iter().chain([&self.collection.index]);
+        sources.try_fold(Destination::new(&self.file)?, Destination::apart_from)?;
+        let snapshot = self.searching.snapshot(&self.collection, console)?;
         let distances = self.searching.comparing.query(&snapshot).watched(console).distances()?;
         file.write(&distances)?;
         console.say(format!(

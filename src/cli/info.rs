@@ -24,6 +24,7 @@ pub(super) struct Info {
 impl Info {
     pub fn run(self, console: &Console) -> Result<()> {
         let snapshot = Snapshot::open(&self.index)?;
+        self.drawing.check(&self.index)?;
         self.drawing.save(console, || Page::contact_sheet(&snapshot))?;
         output::print(&output::object(self.printing.format, &describe(&snapshot.info())))
     }

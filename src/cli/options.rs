@@ -41,7 +41,7 @@ pub(super) struct Reading {
 
     /// Join more fields from a table, by id or file name
     #[arg(long, value_name = "TABLE")]
-    metadata: Option<PathBuf>,
+    pub metadata: Option<PathBuf>,
 
     /// Go on without the files that are damaged
     #[arg(long)]

@@ -1,7 +1,7 @@
 //! Standard output: results as a table, CSV or JSON.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use comfy_table::{CellAlignment, Table, presets};
@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Console;
+use crate::formats::Destination;
 use crate::report::Page;
 use crate::text::{short, spreadsheet_text, terminal_text};
 use crate::{Error, Result};
@@ -40,6 +41,11 @@ pub(super) struct Drawing {
 impl Drawing {
     pub fn is_wanted(&self) -> bool {
         self.html.is_some()
+    }
+
+    /// Fails now if the page could not be saved.
+    pub fn check(&self, source: &Path) -> Result<()> {
+        self.html.iter().try_for_each(|path| Destination::for_page(path)?.apart_from(source).map(drop))
     }
 
     pub fn save(&self, console: &Console, page: impl FnOnce() -> Result<Page>) -> Result<()> {

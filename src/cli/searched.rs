@@ -11,7 +11,7 @@ use crate::{Error, Result, Snapshot, Writer};
 #[derive(clap::Args)]
 pub(super) struct Collection {
     /// An index; or a folder or file of shapes, to use through a temporary one
-    index: PathBuf,
+    pub index: PathBuf,
 }
 
 #[derive(clap::Args)]
@@ -35,6 +35,7 @@ pub(super) struct Searching {
 impl Searching {
     /// The shapes that pass the filter.
     pub fn snapshot(&self, Collection { index }: &Collection, console: &Console) -> Result<Snapshot> {
+        self.drawing.check(index)?;
         let snapshot = match Snapshot::exists(index) {
             true if self.fixed == Fixed::default() => Snapshot::open(index)?,
             true => {

@@ -1,5 +1,6 @@
 //! Numbers and other values as people write them in tables.
 
+use super::Inputs;
 use crate::Value;
 
 /// Reads the numbers of one file or column, whose decimal mark may be a point or a comma, but not both.
@@ -9,6 +10,8 @@ pub(super) struct Numbers {
     comma: Mark,
     /// Whether a whole number of three digits has come, which is how thousands with a point would mix.
     hundreds: bool,
+    /// Those who write thousands with a point do not part their cells with commas.
+    is_between_commas: bool,
 }
 
 /// What has been seen of a point, or of a comma.
@@ -32,10 +35,15 @@ impl Mark {
 }
 
 impl Numbers {
+    /// For a table with this separator.
+    pub fn between(separator: u8) -> Self {
+        Self { is_between_commas: separator == b',', ..Self::default() }
+    }
+
     pub fn parse(&mut self, cell: &str) -> Option<f64> {
         if let Ok(number) = cell.parse::<f64>() {
             self.point.note(cell, '.');
-            self.hundreds |= cell.len() == 3 && number >= 100.0;
+            self.hundreds |= cell.len() == 3 && number >= 100.0 && !self.is_between_commas;
             return Some(number);
         }
         // Of two different marks the last is the decimal one. Any other must stand before three digits.
@@ -85,25 +93,61 @@ pub(super) fn number(cell: &str) -> Option<f64> {
     Numbers::default().parse(cell)
 }
 
-/// A column is numbers or booleans if all its cells are, but for those that say that they are missing.
-/// Codes such as `007`, and whole numbers too long to keep exactly, are text.
-pub(super) fn typed(cells: &[&str]) -> Result<Vec<Option<Value>>, String> {
-    let all = |parse: &mut dyn FnMut(&str) -> Option<Value>| {
-        cells
-            .iter()
-            .map(|cell| if is_missing(cell) { Some(None) } else { parse(cell).map(Some) })
-            .collect::<Option<Vec<_>>>()
-    };
-    let mut numbers = Numbers::default();
-    let is_code = |cell: &str| {
-        cell.bytes().all(|byte| byte.is_ascii_digit())
-            && (cell.len() > 15 || (cell.len() > 1 && cell.starts_with('0')))
-    };
-    if let Some(values) = all(&mut |cell| {
-        numbers.parse(cell).filter(|number| number.is_finite() && !is_code(cell)).map(Value::Number)
-    }) {
-        return numbers.doubt().map_or(Ok(values), Err);
+/// Old files write the class 1 as `1.0000000e+00`.
+pub(super) fn class(cell: &str) -> String {
+    let whole = number(cell).filter(|number| number.fract() == 0.0 && cell.contains(['.', ',']));
+    whole.map_or_else(|| cell.to_owned(), |number| (number + 0.0).to_string())
+}
+
+/// Gives the cells of one column of metadata their type.
+pub(super) struct Field {
+    separator: u8,
+    /// Whether it names shapes or classes, so that `1.1` and `1.10` must stay apart.
+    is_name: bool,
+}
+
+impl Field {
+    pub fn new(heading: &str, separator: u8, inputs: &Inputs) -> Self {
+        let names = [Some("label"), Some("class"), inputs.label.as_deref(), inputs.id_from.as_deref()];
+        Self {
+            separator,
+            is_name: names.into_iter().flatten().any(|name| name.eq_ignore_ascii_case(heading)),
+        }
     }
-    let flags = all(&mut |cell| cell.to_ascii_lowercase().parse().ok().map(Value::Bool));
-    Ok(flags.unwrap_or_else(|| cells.iter().map(|&cell| Some(cell.into())).collect()))
+
+    /// A column is numbers or booleans if all its cells are, but for those that say that they are missing.
+    /// Codes such as `007`, and whole numbers too long to keep exactly, are text.
+    pub fn values(&self, cells: &[&str]) -> Result<Vec<Option<Value>>, String> {
+        let all = |parse: &mut dyn FnMut(&str) -> Option<Value>| {
+            cells
+                .iter()
+                .map(|cell| if is_missing(cell) { Some(None) } else { parse(cell).map(Some) })
+                .collect::<Option<Vec<_>>>()
+        };
+        let mut numbers = Numbers::between(self.separator);
+        let is_code = |cell: &str, number: f64| {
+            let is_long = cell.len() > 15 || (cell.len() > 1 && cell.starts_with('0'));
+            (is_long && cell.bytes().all(|byte| byte.is_ascii_digit()))
+                || (self.is_name && class(cell).replace(',', ".") != number.to_string())
+        };
+        if let Some(values) = all(&mut |cell| {
+            numbers
+                .parse(cell)
+                .filter(|&number| number.is_finite() && !is_code(cell, number))
+                .map(Value::Number)
+        }) {
+            return numbers.doubt().map_or(Ok(values), Err);
+        }
+        let flags = all(&mut |cell| cell.to_ascii_lowercase().parse().ok().map(Value::Bool));
+        Ok(flags.unwrap_or_else(|| texts(cells)))
+    }
+
+    /// The same, but numbers that are in doubt stay as they were written.
+    pub fn values_or_texts(&self, cells: &[&str]) -> Vec<Option<Value>> {
+        self.values(cells).unwrap_or_else(|_| texts(cells))
+    }
+}
+
+fn texts(cells: &[&str]) -> Vec<Option<Value>> {
+    cells.iter().map(|&cell| Some(cell.into())).collect()
 }

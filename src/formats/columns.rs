@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cells::{is_missing, number};
+use super::cells::{Field, is_missing, number};
 use super::decode::Text;
 use super::sink::Sink;
 use super::table::{Table, TableRow};
-use super::{files, series_table, wkt, xy};
-use crate::Result;
+use super::xy_columns::{Columns, Found};
+use super::{Inputs, files, series_table, wkt, xy};
+use crate::{Metadata, Result};
 
 /// The most rows that may stand above the data.
 const MOST_TITLES: usize = 40;
@@ -20,17 +21,21 @@ pub(super) struct Preview {
     pub rows: Vec<Vec<String>>,
     /// The line of the first.
     first_line: u64,
+    pub separator: u8,
 }
 
 impl Preview {
     /// The data starts at the first row that `is_data`, and its header is the best of the rows above that fit.
-    fn new(rows: &[(u64, Vec<String>)], is_data: impl Fn(&[String]) -> bool) -> Option<Self> {
-        let first = rows.iter().take(MOST_TITLES).position(|(_, cells)| is_data(cells))?;
+    fn new(rows: &[(u64, Vec<String>)], separator: u8, is_data: impl Fn(usize) -> bool) -> Option<Self> {
+        let first = (0..rows.len().min(MOST_TITLES)).find(|&row| is_data(row))?;
         let width = rows[first].1.len();
         let fitting = rows[..first]
             .iter()
             .map(|(_, cells)| cells)
-            .filter(|cells| cells.len() >= width || (cells.len() + 1 == width && width > 2));
+            .filter(|cells| cells.len() >= width || (cells.len() + 1 == width && width > 2))
+            .filter(|cells| {
+                cells.len() <= width || width > 4 || cells.iter().all(|cell| number(cell).is_none())
+            });
         let mut header =
             fitting.max_by_key(|cells| (cells.len() <= width, headings(cells))).cloned().unwrap_or_default();
         // R writes no heading over its row names.
@@ -38,7 +43,7 @@ impl Preview {
             header.insert(0, String::new());
         }
         let data = rows[first..].iter().map(|(_, cells)| cells.clone());
-        Some(Self { header, rows: data.collect(), first_line: rows[first].0 })
+        Some(Self { header, rows: data.collect(), first_line: rows[first].0, separator })
     }
 
     pub fn width(&self) -> usize {
@@ -70,6 +75,31 @@ impl Preview {
         self.rows.iter().map(move |row| row.get(column).map_or("", String::as_str))
     }
 
+    pub fn field(&self, column: usize, inputs: &Inputs) -> Field {
+        Field::new(&self.name(column), self.separator, inputs)
+    }
+
+    /// A row's cells in those of these columns that have headings.
+    pub fn metadata(&self, row: &TableRow, columns: &[usize], inputs: &Inputs) -> Metadata {
+        let entry = |&column: &usize| {
+            let heading = self.header.get(column).filter(|_| !self.is_row_name(column))?;
+            Some((heading.clone(), self.field(column, inputs).values_or_texts(&[row.cell(column)]).pop()??))
+        };
+        columns.iter().filter_map(entry).collect()
+    }
+
+    /// `numpy.savetxt` writes its header as a comment.
+    fn take_header_from_comment(&mut self, sample: &str) {
+        let above = sample.lines().take(self.first_line as usize - 1).last();
+        let words =
+            above.and_then(|line| line.strip_prefix('#')).unwrap_or_default().split([' ', '\t', ',', ';']);
+        let names: Vec<String> = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
+        let has = |axis: &&str| names.iter().any(|name| name.eq_ignore_ascii_case(axis));
+        if self.header.is_empty() && names.len() == self.width() && ["x", "y"].iter().all(has) {
+            self.header = names;
+        }
+    }
+
     /// Gives `each` the rows of data. A header that is repeated, as where files were joined, is passed over.
     pub fn each_row(&self, text: Text, mut each: impl FnMut(&TableRow) -> Result<()>) -> Result<()> {
         let mut table = Table::open(text);
@@ -83,7 +113,7 @@ impl Preview {
 }
 
 pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
-    let rows = Table::preview(&text);
+    let (rows, separator) = Table::preview(&text);
     let has_wkt = |cells: &[String]| cells.iter().any(|cell| wkt::recognises(cell));
     if let Some(first) = rows.iter().position(|(_, cells)| has_wkt(cells)) {
         // The first rows of data may have no geometry, so of rows that look alike the first is the header.
@@ -102,7 +132,12 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
             (header.map(|row| rows[row].1.clone()), rows[first..].iter().map(|(_, cells)| cells.clone()));
         return wkt::read(
             text,
-            &Preview { header: header.unwrap_or_default(), rows: data.collect(), first_line: rows[first].0 },
+            &Preview {
+                header: header.unwrap_or_default(),
+                rows: data.collect(),
+                first_line: rows[first].0,
+                separator,
+            },
             sink,
         );
     }
@@ -119,21 +154,35 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
         matches!(names[..], ["", "0"] | ["", "0", "1"])
             || (has_fractions && matches!(names[..], ["0"] | ["0", "1"]))
     };
-    let is_data = |cells: &[String]| {
+    // A title may hold numbers too. It is then followed by a header, or is wider than the table and mostly words.
+    let is_word = |cell: &String| !is_missing(cell) && number(cell).is_none();
+    let is_title = |row: usize, next: &[String]| {
+        let (cells, above) = (&rows[row].1, rows[..row].iter().map(|(_, cells)| cells.len()));
+        let words = cells.iter().filter(|cell| is_word(cell)).count();
+        (words > 0 && next.len() == width && next.iter().all(is_word))
+            || (cells.len() > above.fold(width, usize::max) && 2 * words >= cells.len())
+    };
+    let is_data = |row: usize| {
+        let (cells, next) = (&rows[row].1, rows.get(row + 1).map_or(&[][..], |(_, cells)| cells));
         2 * cells.len() > width.min(16)
             && (numbers(cells) >= width.min(2)
                 || (numbers(cells) > 0 && cells.iter().all(|cell| is_botched(cell))))
-            && !series_table::is_numbered_header(cells)
+            && !series_table::is_numbered_header(cells, next)
             && !is_pandas_header(cells)
+            && !is_title(row, next)
     };
-    let Some(preview) = Preview::new(&rows, is_data) else { return sink.stray(files::UNKNOWN) };
+    let Some(mut preview) = Preview::new(&rows, separator, is_data) else {
+        return sink.stray(files::UNKNOWN);
+    };
+    preview.take_header_from_comment(&text.sample);
     let is_table = |row: &&Vec<String>| numbers(row) >= width.min(2);
     if 2 * preview.rows.iter().filter(is_table).count() < preview.rows.len() {
         return sink.stray(files::UNKNOWN);
     }
-    match xy::Columns::find(&preview, sink)? {
-        Some(columns) => xy::read(text, &preview, &columns, sink),
-        None => series_table::read(text, &preview, sink),
+    match Columns::find(&preview, sink)? {
+        Found::Outlines(columns) => xy::read(text, &preview, &columns, sink),
+        Found::Unusable(why) => sink.stray(why),
+        Found::Nothing => series_table::read(text, &preview, sink),
     }
 }
 

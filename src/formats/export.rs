@@ -1,11 +1,12 @@
 //! Writes an index's shapes out: signatures as `.npy` or CSV, outlines as GeoJSON.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use npyz::WriterBuilder;
 use serde_json::json;
 
+use super::Destination;
 use crate::error::At;
 use crate::text::spreadsheet_text;
 use crate::{Error, Outline, Result, Snapshot, StoredShape};
@@ -38,24 +39,8 @@ pub fn export(snapshot: &Snapshot, path: impl AsRef<Path>) -> Result<usize> {
                 )));
             }
         };
-    write_whole(path, |out| write(snapshot, path, out))?;
+    Destination::new(path)?.apart_from(snapshot.path())?.write(|out| write(snapshot, path, out))?;
     Ok(snapshot.len())
-}
-
-/// Writes beside `path` and renames, so that a failure leaves what was there.
-pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    // Unlike `tempfile`'s own files, one from `create_new` follows the umask.
-    let file = tempfile::Builder::new()
-        .prefix(".ridx-")
-        .make_in(path.parent().unwrap_or(path), |path| std::fs::File::create_new(path));
-    let mut file = file.at(path)?;
-    if let Ok(replaced) = path.metadata() {
-        file.as_file().set_permissions(replaced.permissions()).at(path)?;
-    }
-    let mut out = BufWriter::with_capacity(1 << 20, file.as_file_mut());
-    write(&mut out)?;
-    out.into_inner().map_err(io::Error::from).and_then(|file| file.sync_all()).at(path)?;
-    file.persist(path).map(drop).map_err(io::Error::from).at(path)
 }
 
 fn write_npy(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Result<()> {

@@ -25,7 +25,7 @@ pub(super) enum Format {
 impl Format {
     fn of(path: &Path, was_named: bool) -> Result<Self, &'static str> {
         Ok(match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
-            "png" | "jpg" | "jpeg" | "gif" | "bmp" | "tif" | "tiff" | "webp" => Self::Image,
+            "png" | "jpg" | "jpeg" | "jfif" | "gif" | "bmp" | "tif" | "tiff" | "webp" => Self::Image,
             "npy" => Self::Npy,
             "svg" => Self::Svg,
             "shp" => Self::Shapefile,
@@ -37,6 +37,11 @@ impl Format {
             _ => return Err(UNKNOWN),
         })
     }
+}
+
+/// Whether a file of this name would be read, in a folder of inputs.
+pub(super) fn may_hold_shapes(path: &Path) -> bool {
+    Format::of(path, false).is_ok()
 }
 
 pub(super) struct InputFile {

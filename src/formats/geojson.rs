@@ -32,19 +32,23 @@ pub(super) struct Features<'a, 'b> {
 }
 
 impl<'a, 'b> Features<'a, 'b> {
-    pub fn new(sink: &'a mut Sink<'b>, sample: &str) -> Self {
+    pub fn new(sink: &'a mut Sink<'b>, sample: &str) -> Result<Self> {
+        let (batches, locator) = (Batches::new(sink.file), Locator::new(sink, None, Some(Frame::LonLat)));
+        let mut features = Self { batches, locator, any: false };
         let system = sample.split("\"features\"").next().and_then(|top| top.split_once("\"crs\""));
-        let stated = system.and_then(|(_, system)| frame_of(system));
-        Self {
-            batches: Batches::new(sink.file),
-            locator: Locator::new(sink, stated, Some(Frame::LonLat)),
-            any: false,
-        }
+        system.map_or(Ok(()), |(_, system)| features.state(system)).map(|()| features)
     }
 
-    /// Takes the `crs` member, which may come after the features.
+    /// Takes the `crs` member, by which GeoJSON from before its standard names its reference system. It may come
+    /// after the features.
     pub fn state(&mut self, system: &str) -> Result<()> {
-        frame_of(system).map_or(Ok(()), |frame| self.locator.state(frame))
+        match epsg_code(system) {
+            Some(2000..3800 | 3857 | 20100..33000) => return self.locator.state(Frame::Planar),
+            // Nearly all of these are in degrees, and the values tell the rest.
+            None | Some(4000..5000 | 6318 | 6668 | 7844) => {}
+            Some(_) => self.locator.doubt(),
+        }
+        Ok(())
     }
 
     pub fn push(&mut self, position: Position, item: Box<str>) -> Result<()> {
@@ -73,11 +77,8 @@ impl<'a, 'b> Features<'a, 'b> {
     }
 }
 
-/// GeoJSON from before its standard names its reference system. These codes are all of projected ones; for the
-/// others, the values tell.
-fn frame_of(system: &str) -> Option<Frame> {
-    let code = system.split_once("EPSG")?.1.split('"').next()?.rsplit(':').next()?.parse().ok()?;
-    matches!(code, 2000..3800 | 3857 | 20100..33000).then_some(Frame::Planar)
+fn epsg_code(system: &str) -> Option<u32> {
+    system.split_once("EPSG")?.1.split('"').next()?.rsplit(':').next()?.parse().ok()
 }
 
 fn feature(position: Position, item: Item) -> Result<(Record, Vec<Part>, Option<Frame>), String> {

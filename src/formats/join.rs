@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::PassedOver;
-use super::cells::typed;
+use super::cells::Field;
 use super::decode::Text;
 use super::table::Table;
+use super::{Inputs, PassedOver, files};
 use crate::{Error, Result, Shape, Value};
 
 /// The headings of a column that says which shape a row is about, in order of preference. Without any of
@@ -30,14 +30,16 @@ struct JoinRow {
 }
 
 impl Join {
-    pub fn load(path: &Path) -> Result<Self> {
+    pub fn load(path: &Path, inputs: &Inputs) -> Result<Self> {
         let name = path.display().to_string();
         let (mut table, mut lines) = (Table::open(Text::open(path, &name)?), Vec::new());
         while let Some(row) = table.next()? {
             lines.push((row.line, row.owned()));
         }
-        // A title has one cell, and a table that joins anything has at least two.
-        let header = lines.iter().position(|(_, cells)| cells.len() > 1);
+        // A table that joins anything has at least two columns. A title has one, unless it holds a comma.
+        let starts_with_key = |cell: &String| KEYS.iter().any(|key| cell.eq_ignore_ascii_case(key));
+        let wide = (0..lines.len()).filter(|&row| lines[row].1.len() > 1);
+        let header = wide.clone().take(3).find(|&row| starts_with_key(&lines[row].1[0])).or(wide.min());
         let header = header.ok_or_else(|| {
             Error::input(&name, "a metadata table needs a header, a column of ids or file names, and a field")
         })?;
@@ -57,8 +59,7 @@ impl Join {
                 ),
             ));
         }
-        let named = |key: &&str| headings.iter().position(|heading| heading.eq_ignore_ascii_case(key));
-        let key = KEYS.iter().find_map(named).unwrap_or(0);
+        let key = key_column(&headings, &lines, inputs);
 
         let row = |(line, cells): &(u64, Vec<String>)| JoinRow {
             line: *line,
@@ -77,8 +78,9 @@ impl Join {
                 Some((row, cells.get(column).filter(|cell| !cell.is_empty())?.as_str()))
             });
             let (filled, cells): (Vec<usize>, Vec<&str>) = filled.unzip();
-            let values =
-                typed(&cells).map_err(|doubt| Error::input(format!("{name}, column {heading:?}"), doubt))?;
+            let values = Field::new(heading, table.separator, inputs)
+                .values(&cells)
+                .map_err(|doubt| Error::input(format!("{name}, column {heading:?}"), doubt))?;
             filled.into_iter().zip(values).for_each(|(row, value)| rows[row].values[column] = value);
         }
         let mut by_key = HashMap::new();
@@ -134,6 +136,22 @@ impl Join {
         }
         unmatched
     }
+}
+
+/// The column that says which shape a row is about. Bare numbers could match files called `1.png` and `2.png` by
+/// chance, so they give way to a column of file names, and the row numbers of R and pandas are never used.
+fn key_column(headings: &[String], lines: &[(u64, Vec<String>)], inputs: &Inputs) -> usize {
+    let all = |column: usize, holds: fn(&str) -> bool| {
+        let mut cells = lines.iter().take(100).filter_map(|(_, cells)| cells.get(column)).peekable();
+        cells.peek().is_some() && cells.all(|cell| holds(cell))
+    };
+    let is_numbers = |column: usize| all(column, |cell| cell.parse::<u64>().is_ok());
+    let is_files = |column: &usize| {
+        all(*column, |cell| Path::new(cell).extension().is_some() && files::may_hold_shapes(Path::new(cell)))
+    };
+    let named = |key: &&str| headings.iter().position(|heading| heading.eq_ignore_ascii_case(key));
+    let key = KEYS.iter().find_map(named).unwrap_or(usize::from(headings[0].is_empty() && is_numbers(0)));
+    (0..headings.len()).find(is_files).filter(|_| is_numbers(key) && !inputs.paths.is_empty()).unwrap_or(key)
 }
 
 /// A path, then each of its endings that follows a separator.

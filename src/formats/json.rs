@@ -41,7 +41,8 @@ pub(super) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
         || start.starts_with(RECORD_SEPARATOR)
         || start.lines().take(2).filter(|line| is_whole(line)).count() == 2;
     let is_collection = start.lines().next().is_some_and(|line| line.contains("\"features\""));
-    let mut features = geojson::Features::new(sink, &text.sample);
+    let says_so = start.contains("\"FeatureCollection\"");
+    let mut features = geojson::Features::new(sink, &text.sample)?;
     if has_lines && !is_collection {
         while let Some((position, line)) = text.next_line()? {
             features.push(position, line.trim_start_matches(RECORD_SEPARATOR).into())?;
@@ -67,9 +68,11 @@ pub(super) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
         }
     }
     match features.finish()? {
-        true => Ok(()),
-        false => sink.stray(files::UNKNOWN),
+        true => {}
+        false if says_so => sink.read_as("GeoJSON"),
+        false => sink.stray(files::UNKNOWN)?,
     }
+    Ok(())
 }
 
 /// Gives `each` the items of the arrays under `key`, or of an outer array, and returns what else the outer

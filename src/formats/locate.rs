@@ -37,6 +37,11 @@ impl<'a, 'b> Locator<'a, 'b> {
         if self.is_guessed { Err(self.sink.file.error(too_late)) } else { Ok(()) }
     }
 
+    /// Has the user asked, if all the coordinates could be degrees.
+    pub fn doubt(&mut self) {
+        self.if_in_range = None;
+    }
+
     /// `own` is the frame that this record states for itself.
     pub fn push(&mut self, record: Record, parts: Vec<Part>, own: Option<Frame>) -> Result<()> {
         let fits =

@@ -38,8 +38,11 @@ pub(super) fn read_picture(picture: &Picture, sink: &mut Sink) -> Result<()> {
         && !picture.is_lossy
         && !picture.has_fractions
         && has_many_tones(picture);
-    let mask = (choice == Objects::Labels || may_be_mask).then(|| labels(picture));
-    if let Some(mask) = mask.filter(|mask| choice == Objects::Labels || is_label_mask(mask)) {
+    let mask = match choice {
+        Objects::Labels => Some(labels(picture)),
+        _ => may_be_mask.then(|| without_frame(labels(picture))).filter(is_label_mask),
+    };
+    if let Some(mask) = mask {
         sink.read_as("label mask");
         let mut labelled = BTreeMap::<u32, Vec<Part>>::new();
         for object in trace::objects(&mask, |value| value, |_, _| 0.5).map_err(|cause| file.error(cause))? {
@@ -111,10 +114,29 @@ fn labels(picture: &Picture) -> Plane<u32> {
     Plane { width: picture.image.width() as usize, values }
 }
 
+/// The value of most pixels at this distance from the edge, with its share of them.
+fn commonest(Plane { width, values }: &Plane<u32>, inset: usize) -> (u32, f64) {
+    let size = Size { width: *width, height: values.len() / width };
+    let mut ring: Vec<u32> =
+        size.ring(inset.min((size.width.min(size.height) - 1) / 2)).map(|index| values[index]).collect();
+    ring.sort_unstable();
+    let longest = ring.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
+    longest.map_or((0, 0.0), |run| (run[0], run.len() as f64 / ring.len() as f64))
+}
+
+/// Some tools number the background too. With no 0 anywhere, it is the dim value that fills the border.
+fn without_frame(mut mask: Plane<u32>) -> Plane<u32> {
+    let (background, share) = commonest(&mask, 0);
+    if background < DIM && share > 0.75 && !mask.values.contains(&0) {
+        mask.values.iter_mut().filter(|value| **value == background).for_each(|value| *value = 0);
+    }
+    mask
+}
+
 /// Whether there are several values besides 0, each in flat patches. Smoothed edges have many values that fill
 /// no patch, and a photograph has few flat ones. The background must be 0, unless the objects leave none.
-fn is_label_mask(Plane { width, values }: &Plane<u32>) -> bool {
-    let rows: Vec<&[u32]> = values.chunks(*width).collect();
+fn is_label_mask(mask: &Plane<u32>) -> bool {
+    let rows: Vec<&[u32]> = mask.values.chunks(mask.width).collect();
     let (mut all, mut solid, mut filled, mut flat) = (HashSet::new(), HashSet::new(), 0, 0);
     for three in rows.windows(3) {
         let mut x = 0;
@@ -133,11 +155,9 @@ fn is_label_mask(Plane { width, values }: &Plane<u32>) -> bool {
             }
         }
     }
-    let border: Vec<u32> =
-        Size { width: *width, height: rows.len() }.ring(0).map(|index| values[index]).collect();
-    let mut counts = BTreeMap::<u32, usize>::new();
-    border.iter().filter(|&&value| value != 0).for_each(|&value| *counts.entry(value).or_default() += 1);
-    let has_other_background = counts.iter().any(|(&value, &count)| 2 * count > border.len() && value >= DIM);
+    // The second look is past any line that is drawn round the picture.
+    let has_other_background =
+        [0, 4].map(|inset| commonest(mask, inset)).iter().any(|&(value, share)| share > 0.5 && value >= DIM);
     // A silhouette that has been retouched may have two whites.
     let is_white = all.iter().all(|value| (240..=255).contains(value));
     !is_white

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use npyz::WriterBuilder;
 
-use super::write_whole;
+use super::Destination;
 use crate::analysis::{Dendrogram, Distances};
 use crate::error::At;
 use crate::text::spreadsheet_text;
@@ -29,7 +29,7 @@ impl<'a> MatrixFile<'a> {
 
     /// Writes it whole or not at all.
     pub fn write(self, distances: &Distances) -> Result<()> {
-        write_whole(self.path, |out| {
+        Destination::new(self.path)?.write(|out| {
             if self.is_csv { write_csv(distances, out) } else { write_npy(distances, out) }.at(self.path)
         })
     }
@@ -59,5 +59,5 @@ fn write_npy(distances: &Distances, out: &mut dyn Write) -> io::Result<()> {
 
 /// Writes a tree in Newick's format, whole or not at all.
 pub fn export_tree(tree: &Dendrogram, path: impl AsRef<Path>) -> Result<()> {
-    write_whole(path.as_ref(), |out| out.write_all(tree.newick().as_bytes()).at(path.as_ref()))
+    Destination::for_tree(path)?.write_text(&tree.newick())
 }

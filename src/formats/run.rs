@@ -21,7 +21,7 @@ pub(super) struct Run<'a, Take> {
 
 impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Run<'a, Take> {
     pub fn new(inputs: &'a Inputs, take: Take) -> Result<Self> {
-        let join = inputs.metadata.as_deref().map(Join::load).transpose()?;
+        let join = inputs.metadata.as_deref().map(|table| Join::load(table, inputs)).transpose()?;
         Ok(Self {
             inputs,
             take,

@@ -1,6 +1,8 @@
 //! Series in a table: a row each, with or without a header and a label; or one series in one column.
 
-use super::cells::{Numbers, is_missing, number};
+use std::collections::HashMap;
+
+use super::cells::{Numbers, class, is_missing, number};
 use super::columns::Preview;
 use super::decode::Text;
 use super::record::Record;
@@ -12,7 +14,7 @@ pub(super) const LABELS: [&str; 8] =
 const IDS: [&str; 4] = ["id", "name", "specimen", "index"];
 
 pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()> {
-    let (file, mut numbers) = (sink.file, Numbers::default());
+    let (file, mut numbers) = (sink.file, Numbers::between(preview.separator));
     let (id, label) = (preview.find(&IDS), label_column(preview, sink)?);
     let is_text = |column| {
         preview
@@ -21,13 +23,8 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
             .take(50)
             .fold(None, |all, cell| Some(all != Some(false) && number(cell).is_none()))
     };
-    // If nearly all headings are numbered, as t0, t1 and so on, the few that are not are fields.
-    let is_numbered = |heading: &String| heading.ends_with(|c: char| c.is_ascii_digit());
-    let are_numbered =
-        4 * preview.header.iter().filter(|heading| is_numbered(heading)).count() > 3 * preview.header.len();
-    let is_field = |column: usize| {
-        preview.is_row_name(column) || (are_numbered && !preview.header.get(column).is_some_and(is_numbered))
-    };
+    let fields = odd_headings(&preview.header);
+    let is_field = |column: usize| preview.is_row_name(column) || fields.get(column) == Some(&true);
     let is_value = |&column: &usize| {
         ![id, label].contains(&Some(column)) && is_text(column) != Some(true) && !is_field(column)
     };
@@ -60,12 +57,8 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
             let values: Result<Vec<f64>, _> =
                 cells.map(|(column, cell)| numbers.require(cell, column)).collect();
             let values = values.map_err(|cause| row.error(cause))?;
-            let named = others.iter().filter(|&&column| {
-                !preview.header.is_empty() && !preview.is_row_name(column) && !row.cell(column).is_empty()
-            });
-            let fields = named.map(|&column| (preview.name(column), row.cell(column).into()));
-            let mut record =
-                Record::at(row.position()).named(id.map(|id| row.cell(id))).with_fields(fields.collect());
+            let fields = preview.metadata(row, &others, sink.inputs);
+            let mut record = Record::at(row.position()).named(id.map(|id| row.cell(id))).with_fields(fields);
             record.label = label.map(|label| class(row.cell(label))).filter(|label| !label.is_empty());
             match &points {
                 Some(points) => {
@@ -82,6 +75,22 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
         });
     }
     numbers.doubt().map_or(Ok(()), |doubt| Err(file.error(doubt)))
+}
+
+/// If nearly all headings are numbered, as t0, t1 and so on, marks the few that are not of their kind.
+fn odd_headings(header: &[String]) -> Vec<bool> {
+    let stem = |heading: &String| {
+        let letters = heading.chars().filter(|c| c.is_alphabetic());
+        heading
+            .ends_with(|c: char| c.is_ascii_digit())
+            .then(|| letters.take(if number(heading).is_some() { 0 } else { 64 }).collect::<String>())
+    };
+    let (stems, mut counts): (Vec<_>, HashMap<_, usize>) =
+        (header.iter().map(stem).collect(), HashMap::new());
+    stems.iter().flatten().for_each(|stem| *counts.entry(stem).or_default() += 1);
+    let (numbered, most) = (counts.values().sum::<usize>(), counts.values().copied().max().unwrap_or(0));
+    let is_odd = |stem: &Option<String>| stem.as_ref().is_none_or(|stem| 2 * counts[stem] < most);
+    stems.iter().map(|stem| 4 * numbered > 3 * header.len() && is_odd(stem)).collect()
 }
 
 /// The places of x and y for each point, under headings such as x1, y1, x2, y2.
@@ -106,6 +115,12 @@ fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
     let headed = numbered.or(preview.find(chosen.as_slice())).or(preview.find(&LABELS));
     if chosen == Some("none") || last == 0 {
         return Ok(None);
+    } else if let Some(column) = headed.filter(|&column| column > last) {
+        return Err(sink.file.error(format!(
+            "--label is column {}, and the table has {}",
+            column + 1,
+            last + 1
+        )));
     } else if headed.is_some() {
         return Ok(headed);
     }
@@ -126,35 +141,48 @@ fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
     let name = sink.file.path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let is_ucr = ["_train", "_test"].iter().any(|part| name.contains(part)) && preview.header.is_empty();
     let all_whole = (1..last.min(64)).all(is_whole);
-    Ok(match [0, last].into_iter().filter(|&column| is_free(column)).find(is_text) {
-        Some(column) => Some(column),
-        None if !is_free(0) => None,
-        None if is_whole(0) && (is_ucr || (all_whole && name.ends_with(".tsv"))) => Some(0),
-        None if is_whole(0) && preview.header.is_empty() && (all_whole || !(is_plain(0) || varies(0))) => {
-            return Err(sink
-                .file
-                .error("the first column could be labels or values; give --label 1 or --label none"));
-        }
-        None if all_whole => None,
-        None if is_plain(0) || (is_whole(0) && varies(0)) => Some(0),
-        None => Some(last).filter(|&last| is_plain(last)),
-    })
-}
-
-/// Whether a row numbers its columns, as pandas and spreadsheets do, or gives their angles in degrees.
-pub(super) fn is_numbered_header(cells: &[String]) -> bool {
-    let numbers: Vec<f64> = cells.iter().filter_map(|cell| number(cell)).collect();
-    let rises = |first: f64, step: f64| {
-        numbers.iter().zip(0..).all(|(number, t)| (number - first - step * f64::from(t)).abs() < 0.01)
+    let doubt = |column: usize| {
+        let (end, number) = (if column == 0 { "first" } else { "last" }, column + 1);
+        Err(sink.file.error(format!(
+            "the {end} column could be labels or values; give --label {number} or --label none"
+        )))
     };
-    let are_whole = cells.iter().all(|cell| !cell.contains('.'));
-    let counts =
-        (are_whole && (rises(0.0, 1.0) || rises(1.0, 1.0))) || rises(0.0, 360.0 / numbers.len() as f64);
-    numbers.len() >= *LENGTHS.start() && numbers.len() + 2 >= cells.len() && counts
+    // A series that starts or ends at rest has a bare 0 there.
+    let unless_zeros =
+        |column: usize| match preview.rows.len() > 1 && preview.column(column).all(|cell| cell == "0") {
+            true => doubt(column),
+            false => Ok(Some(column)),
+        };
+    match [0, last].into_iter().filter(|&column| is_free(column)).find(is_text) {
+        Some(column) => Ok(Some(column)),
+        None if !is_free(0) => Ok(None),
+        None if is_whole(0) && (is_ucr || (all_whole && name.ends_with(".tsv"))) => Ok(Some(0)),
+        None if is_whole(0) && preview.header.is_empty() && (all_whole || !(is_plain(0) || varies(0))) => {
+            doubt(0)
+        }
+        None if all_whole => Ok(None),
+        None if is_plain(0) || (is_whole(0) && varies(0)) => unless_zeros(0),
+        None if is_plain(last) => unless_zeros(last),
+        None => Ok(None),
+    }
 }
 
-/// Old files write the class 1 as `1.0000000e+00`.
-pub(super) fn class(cell: &str) -> String {
-    let whole = number(cell).filter(|number| number.fract() == 0.0 && cell.contains(['.', ',']));
-    whole.map_or_else(|| cell.to_owned(), |number| (number + 0.0).to_string())
+/// Whether a row numbers its columns, as pandas and spreadsheets do, or gives their angles or times: it rises in
+/// even steps, and the next row does not.
+pub(super) fn is_numbered_header(cells: &[String], next: &[String]) -> bool {
+    let start_and_step = |cells: &[String]| {
+        let numbers: Vec<f64> = cells.iter().filter_map(|cell| number(cell)).collect();
+        let [first, .., last] = numbers[..] else { return None };
+        let step = (last - first) / (numbers.len() - 1) as f64;
+        let is_even = numbers
+            .iter()
+            .zip(0..)
+            .all(|(number, t)| (number - first - step * f64::from(t)).abs() < 0.02 * step);
+        (is_even && numbers.len() >= *LENGTHS.start() && numbers.len() + 2 >= cells.len())
+            .then_some((first, step))
+    };
+    let counts =
+        |(first, step)| (first == 0.0 || first == 1.0) && step == 1.0 && !cells.concat().contains('.');
+    start_and_step(cells)
+        .is_some_and(|row| counts(row) || (!next.is_empty() && start_and_step(next).is_none()))
 }

@@ -1,6 +1,8 @@
 //! Shapefiles, with the attributes in their .dbf and the reference system in their .prj.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use shapefile::dbase::encoding::DynEncoding;
 use shapefile::dbase::{FieldValue, ReaderBuilder};
@@ -32,9 +34,11 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
         });
     let in_table =
         |cause: &dyn ToString| Error::input(file.path.with_extension("dbf").display(), cause.to_string());
-    let encoding = text("cpg")?.and_then(|name| DynEncoding::from_name(&name));
-    let table = beside("dbf")
-        .map(|path| encoding.into_iter().fold(ReaderBuilder::new(), ReaderBuilder::with_encoding).open(path));
+    let code_page = text("cpg")?;
+    let table = beside("dbf").map(|path| {
+        let encoding = encoding(code_page.as_deref(), &path);
+        encoding.into_iter().fold(ReaderBuilder::new(), ReaderBuilder::with_encoding).open(path)
+    });
     let mut table = table.transpose().map_err(|error| in_table(&error))?;
     let mut rows = table.as_mut().map(|table| table.iter_records());
     let mut shapes = ShapeReader::from_path(&file.path).map_err(|error| file.error(error))?;
@@ -51,6 +55,16 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
         return Err(in_table(&"it has more rows than the .shp has shapes"));
     }
     locator.finish(Some("shapefile"))
+}
+
+/// The encoding that a .cpg names, as `1252`, `ANSI 1252` or `windows-1252`. With none the table's header does, in
+/// byte 29, where `dbase` knows the usual values but for 87, "ANSI".
+fn encoding(code_page: Option<&str>, table: &Path) -> Option<DynEncoding> {
+    let mut header = [0; 30];
+    let is_ansi =
+        File::open(table).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header[29] == 87;
+    let name = code_page.or(is_ansi.then_some("1252"))?.trim();
+    DynEncoding::from_name(name).or_else(|| DynEncoding::from_name(name.rsplit([' ', '-']).next()?))
 }
 
 fn parts(shape: Shape) -> Vec<Part> {

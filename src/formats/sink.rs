@@ -96,7 +96,8 @@ impl<'a> Sink<'a> {
         let count = measured.len();
         measured.retain(|part| part.outline.has_area());
         if measured.len() < count || !had_rings {
-            self.summary.pass_over(&id, if had_rings { "a ring with no area" } else { "no closed outline" });
+            let name = if id.is_empty() { &format!("feature {}", self.records - 1) } else { &id };
+            self.summary.pass_over(name, if had_rings { "a ring with no area" } else { "no closed outline" });
         }
 
         let (count, takes_all) = (measured.len(), self.inputs.objects == Objects::All);
@@ -162,7 +163,7 @@ impl<'a> Sink<'a> {
         if self.summary.shapes == 0 && self.summary.passed_over.is_empty() {
             self.stray("no shape in it")?;
         }
-        if self.summary.shapes == 0 {
+        if self.summary.shapes == 0 && !self.summary.files.is_empty() {
             self.summary.empty.push(format!("{}{}", self.inputs.id_prefix, self.file.name));
         }
         Ok(self.summary)

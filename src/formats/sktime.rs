@@ -1,9 +1,8 @@
 //! sktime's `.ts`: a header of `@` lines, then a series a line, with colons between channels and label.
 
-use super::cells::Numbers;
+use super::cells::{Numbers, class};
 use super::decode::Text;
 use super::record::Record;
-use super::series_table::class;
 use super::sink::Sink;
 use crate::{Geometry, Result};
 

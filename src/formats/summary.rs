@@ -19,7 +19,7 @@ pub struct Summary {
     pub parts: usize,
     /// The holes in the shapes that were handed on. Only outer edges are compared.
     pub holes: usize,
-    /// The files that were read and gave no shape, as their shapes would have named their source.
+    /// The files that were understood and hold no shape, as their shapes would have named their source.
     pub empty: Vec<String>,
     /// The error of each damaged file that was skipped.
     pub unreadable: Vec<String>,

@@ -59,8 +59,8 @@ fn gather<'a>(group: &'a Group, paths: &mut Vec<&'a usvg::Path>) {
     for node in group.children() {
         match node {
             Node::Group(inner) => gather(inner, paths),
-            Node::Path(path) => paths.push(path),
-            Node::Image(_) | Node::Text(_) => {}
+            Node::Path(path) if path.is_visible() => paths.push(path),
+            Node::Path(_) | Node::Image(_) | Node::Text(_) => {}
         }
     }
 }

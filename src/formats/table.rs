@@ -53,9 +53,10 @@ impl Table {
         Self::new(text.name, separator(&text.sample), Box::new(text.reader))
     }
 
-    /// The rows of a text's sample, each with its line.
-    pub fn preview(text: &Text) -> Vec<(u64, Vec<String>)> {
-        Self::rows(&text.sample, separator(&text.sample), usize::MAX)
+    /// The rows of a text's sample, each with its line, and their separator.
+    pub fn preview(text: &Text) -> (Vec<(u64, Vec<String>)>, u8) {
+        let separator = separator(&text.sample);
+        (Self::rows(&text.sample, separator, usize::MAX), separator)
     }
 
     fn new(name: String, separator: u8, text: Box<dyn Read>) -> Self {

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use wkt::Wkt;
 use wkt::types::LineString;
 
-use super::cells::typed;
 use super::columns::Preview;
 use super::decode::Text;
 use super::locate::Locator;
@@ -49,7 +48,7 @@ pub(super) fn recognises(cell: &str) -> bool {
 }
 
 pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()> {
-    let (file, id) = (sink.file, preview.find(&["id", "fid"]));
+    let (file, inputs, id) = (sink.file, sink.inputs, preview.find(&["id", "fid"]));
     let geometries: Vec<usize> =
         (0..preview.width()).filter(|&column| preview.column(column).any(recognises)).collect();
     let names = || geometries.iter().map(|&column| preview.name(column)).collect::<Vec<_>>().join(", ");
@@ -81,8 +80,7 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
                 Some((fields, cells.get(other).filter(|cell| !cell.is_empty())?.as_str()))
             });
             let (fields, cells): (Vec<_>, Vec<&str>) = filled.unzip();
-            let values =
-                typed(&cells).unwrap_or_else(|_| cells.iter().map(|&cell| Some(cell.into())).collect());
+            let values = preview.field(other, inputs).values_or_texts(&cells);
             fields
                 .into_iter()
                 .zip(values)

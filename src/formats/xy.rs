@@ -1,192 +1,86 @@
 //! Points in a table: one outline, outlines with empty rows between them, or a long table with an id column.
 
-use std::collections::HashSet;
-
-use super::cells::{Numbers, number, typed};
+use super::cells::{Numbers, class, is_missing};
 use super::columns::Preview;
 use super::decode::Text;
 use super::record::{MOST_POINTS, Part, Record};
-use super::series_table::{LABELS, class};
 use super::sink::Sink;
-use crate::{Frame, Result};
+use super::table::TableRow;
+use super::xy_columns::Columns;
+use crate::Result;
 
-/// Words in the heading of a column that numbers the points of an outline.
-const POINT_WORDS: [&str; 12] =
-    ["coord", "point", "pt", "vertex", "index", "idx", "order", "seq", "landmark", "node", "t", "z"];
-
-/// With more columns than this that change from row to row, a table lists objects, and not an outline.
-const MOST_MEASURES: usize = 3;
-
-pub(super) struct Columns {
-    xy: [usize; 2],
-    frame: Frame,
-    /// Those that stay the same along an outline.
-    steady: Vec<usize>,
-    /// Those of them that make its key.
-    key: Vec<usize>,
+/// The outline that is being read.
+struct Open {
+    record: Record,
+    /// The cells of its first row.
+    cells: Vec<String>,
+    points: Vec<[f64; 2]>,
 }
 
-/// The words of a heading, in lower case: `X (px)` and `x_coord` both start with `x`.
-fn words(heading: &str) -> Vec<String> {
-    heading
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
-}
+impl Open {
+    fn new(row: &TableRow, preview: &Preview, columns: &Columns, sink: &Sink) -> Self {
+        let key: Vec<_> = columns.key.iter().map(|&column| class(row.cell(column))).collect();
+        let fields = preview.metadata(row, &columns.steady, sink.inputs);
+        let record = Record::at(row.position()).named(Some(key.join("/"))).with_fields(fields);
+        Self { record, cells: row.owned(), points: Vec::new() }
+    }
 
-/// Whether a heading says nothing, as `0`, `V1` and `Column 2` do.
-fn is_generic(heading: &str) -> bool {
-    let word =
-        heading.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, ' ' | '_' | '.')).to_lowercase();
-    ["", "v", "var", "column", "id"].contains(&&*word)
-}
+    /// A new key always starts another outline. Any other change, or a gap where there is no key, does so if the
+    /// ring looks complete.
+    fn takes(&self, row: &TableRow, point: [f64; 2], follows_gap: bool, columns: &Columns) -> bool {
+        let is_same = |&column: &usize| {
+            let cell = row.cell(column);
+            cell == self.cells.get(column).map_or("", String::as_str)
+                || (columns.is_sparse && cell.is_empty())
+        };
+        let may_end = (follows_gap && columns.key.is_empty()) || !columns.steady.iter().all(is_same);
+        columns.key.iter().all(is_same) && (!may_end || is_unfinished(&self.points, point))
+    }
 
-impl Columns {
-    pub fn find(preview: &Preview, sink: &Sink) -> Result<Option<Self>> {
-        let headings: Vec<_> = preview.header.iter().take(64).map(|heading| words(heading)).collect();
-        let headed = |names: &[&str]| {
-            let is_named = |words: &Vec<String>| {
-                words.iter().any(|word| names.contains(&&**word))
-                    && words.iter().all(|word| number(word).is_none())
-            };
-            let exact = preview.find(names);
-            exact.or_else(|| headings.iter().position(is_named))
-        };
-        let pair = |xs: &[&str], ys: &[&str], frame| {
-            Some(([headed(xs)?, headed(ys)?], frame)).filter(|([x, y], _)| x != y)
-        };
-        let named = pair(&["x", "easting", "xcoord"], &["y", "northing", "ycoord"], Frame::Planar)
-            .or_else(|| pair(&["col", "column"], &["row"], Frame::Image))
-            .or_else(|| pair(&["lon", "long", "lng", "longitude"], &["lat", "latitude"], Frame::LonLat));
-        let is_steady = |column: usize| {
-            preview.column(column).take(3).all(|cell| Some(cell) == preview.column(column).next())
-        };
-        let moves = |&column: &usize| {
-            let values = preview.column(column).take(40).map(number);
-            let steps: Vec<_> = values.clone().zip(values.skip(1)).map(|(a, b)| Some(b? - a?)).collect();
-            steps.iter().any(|step| step.is_some_and(|step| step != 0.0))
-        };
-        // Without headings, x and y are the last two that move, and any others must number or name something.
-        let guessed = || {
-            let mut moving = (0..preview.width())
-                .rev()
-                .filter(|column| !preview.is_row_name(*column) && (preview.width() == 2 || moves(column)));
-            let (y, x) = (moving.next()?, moving.next()?);
-            let counts = |column: usize| {
-                preview
-                    .column(column)
-                    .take(3)
-                    .zip(0..)
-                    .all(|(cell, row)| [row, row + 1].iter().any(|&n| number(cell) == Some(n.into())))
-            };
-            (preview.rows.len() >= 3 && moving.all(|column| is_steady(column) || counts(column)))
-                .then_some(([x, y], Frame::Planar))
-        };
-        let Some((xy, frame)) = named.or_else(|| {
-            (preview.width() <= 4 && preview.header.iter().all(|heading| is_generic(heading)))
-                .then(guessed)?
-        }) else {
-            return Ok(None);
-        };
-
-        let has_word = |column: usize, wanted: &dyn Fn(&str) -> bool| {
-            headings.get(column).is_some_and(|words| words.iter().any(|word| wanted(word)))
-        };
-        let numbers_points = |column: usize| {
-            has_word(column, &|word| POINT_WORDS.contains(&word.strip_suffix("id").unwrap_or(word)))
-        };
-        let is_id = |column: &usize| has_word(*column, &|word| word.ends_with("id") || word == "specimen");
-        let others = (0..preview.width()).filter(|&column| !xy.contains(&column) && !numbers_points(column));
-        let (mut steady, changing): (Vec<usize>, Vec<usize>) = others.partition(|&column| is_steady(column));
-        if changing.len() > MOST_MEASURES {
-            return Ok(None);
-        }
-        // A third coordinate that never changes says nothing.
-        steady.retain(|&column| {
-            !preview.header.is_empty()
-                || column < xy[0]
-                || number(&preview.rows[0][column.min(preview.rows[0].len() - 1)]).is_none()
-        });
-        let repeats =
-            |column: &&usize| preview.column(**column).collect::<HashSet<_>>().len() < preview.rows.len() / 2;
-        let mut key: Vec<usize> = steady.iter().copied().filter(is_id).collect();
-        if let Some(&column) =
-            changing.iter().filter(|column| is_id(column) && steady.is_empty()).find(repeats)
-        {
-            let name = preview.name(column);
-            return Err(sink
-                .file
-                .error(format!("the rows of one outline must come together; sort them by {name:?}")));
-        }
-        if key.len() != 1
-            || steady
-                .iter()
-                .any(|&column| has_word(column, &|word| ["image", "file", "frame", "slice"].contains(&word)))
-        {
-            key.clone_from(&steady);
-            // An id should outlast a change of label.
-            let label = preview.find(sink.inputs.label.as_deref().as_slice()).or(preview.find(&LABELS));
-            key.retain(|&column| steady.len() == 1 || Some(column) != label);
-        }
-        Ok(Some(Self { xy, frame, steady, key }))
+    fn close(self, columns: &Columns, sink: &mut Sink) -> Result<()> {
+        sink.push_parts(self.record, vec![Part::new(self.points, 0)], columns.frame)
     }
 }
 
 pub(super) fn read(text: Text, preview: &Preview, columns: &Columns, sink: &mut Sink) -> Result<()> {
-    let (mut numbers, mut points, mut outline) =
-        (Numbers::default(), Vec::new(), None::<(Vec<String>, Record)>);
+    let (mut numbers, mut open) = (Numbers::between(preview.separator), None::<Open>);
     // Some files have an empty line after every row.
     let (mut last_line, mut spacing) = (None, u64::MAX);
+    // MATLAB and R put a row of NaN between outlines. Within one, it is an error.
+    let mut missing = None;
     preview.each_row(text, |row| {
-        let step = last_line.replace(row.line).map_or(u64::MAX, |last| row.line - last);
-        spacing = spacing.min(step);
         if row.cells.len() > preview.width() {
-            return Err(row.error(format!(
-                "the row has {} cells, and the first has {}",
-                row.cells.len(),
-                preview.width()
-            )));
+            let (cells, width) = (row.cells.len(), preview.width());
+            return Err(row.error(format!("the row has {cells} cells, and the first has {width}")));
         }
         let [x, y] = columns
             .xy
             .map(|column| numbers.require(row.cell(column), column).map_err(|cause| row.error(cause)));
-        let (point, key) = ([x?, y?], columns.key.iter().map(|&column| row.cell(column)));
-        let goes_on = |(last, _): &(Vec<String>, Record)| {
-            key.clone().eq(last) && (step == spacing || !last.is_empty() || is_unfinished(&points, point))
-        };
-        if !outline.as_ref().is_some_and(goes_on) {
-            let key: Vec<String> = key.map(str::to_owned).collect();
-            let value = |column: usize| {
-                typed(&[row.cell(column)]).ok()?.pop()?.filter(|_| !row.cell(column).is_empty())
-            };
-            let fields = columns
-                .steady
-                .iter()
-                .filter_map(|&column| Some((preview.header.get(column)?.clone(), value(column)?)));
-            let record = Record::at(row.position())
-                .named(Some(key.iter().map(|cell| class(cell)).collect::<Vec<_>>().join("/")))
-                .with_fields(fields.collect());
-            if let Some((_, record)) = outline.replace((key, record)) {
-                sink.push_parts(record, vec![Part::new(std::mem::take(&mut points), 0)], columns.frame)?;
-            }
+        if columns.xy.iter().all(|&column| is_missing(row.cell(column))) {
+            missing = x.err();
+            return Ok(());
         }
+        let (point, step) = ([x?, y?], last_line.replace(row.line).map_or(u64::MAX, |last| row.line - last));
+        spacing = spacing.min(step);
+        if let Some(whole) = open.take_if(|open| !open.takes(row, point, step != spacing, columns)) {
+            whole.close(columns, sink)?;
+        }
+        missing.take().filter(|_| open.is_some()).map_or(Ok(()), Err)?;
+        let Open { points, .. } = open.get_or_insert_with(|| Open::new(row, preview, columns, sink));
         points.push(point);
-        if points.len() > MOST_POINTS {
-            Err(row.error(format!("an outline has more than {MOST_POINTS} points")))
-        } else {
-            Ok(())
+        match points.len() > MOST_POINTS {
+            true => Err(row.error(format!("an outline has more than {MOST_POINTS} points"))),
+            false => Ok(()),
         }
     })?;
-    outline
-        .map_or(Ok(()), |(_, record)| sink.push_parts(record, vec![Part::new(points, 0)], columns.frame))?;
+    open.map_or(Ok(()), |last| last.close(columns, sink))?;
     sink.read_as("x, y text");
     numbers.doubt().map_or(Ok(()), |doubt| Err(sink.file.error(doubt)))
 }
 
-/// Whether an empty row is only a slip: the ring so far is too short to be one, or is far from closed while
+/// Whether a ring goes on past what might have ended it: the ring so far is too short to be one, or is far from closed while
 /// the next point is an ordinary step on.
-fn is_unfinished(points: &[[f64; 2]], next: [f64; 2]) -> bool {
+pub(super) fn is_unfinished(points: &[[f64; 2]], next: [f64; 2]) -> bool {
     let apart = |a: [f64; 2], b: [f64; 2]| (a[0] - b[0]).hypot(a[1] - b[1]);
     let [first, _, .., last] = *points else { return true };
     // The last few steps tell, and looking no further keeps this linear.

@@ -18,8 +18,7 @@ use std::path::Path;
 use askama::Template;
 
 use crate::Result;
-use crate::error::At;
-use crate::formats::write_whole;
+use crate::formats::Destination;
 use drawing::Card;
 pub use galleries::Asked;
 use matrix::Matrix;
@@ -67,9 +66,9 @@ impl Page {
         Rendering { page: self, is_whole: false }.to_string()
     }
 
-    /// Writes the document, whole or not at all.
+    /// Writes the document, whole or not at all. It replaces only another page.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_whole(path.as_ref(), |out| out.write_all(self.html().as_bytes()).at(path.as_ref()))
+        Destination::for_page(path)?.write_text(&self.html())
     }
 
     /// Notes that only the first `shown` of `total` things are drawn.

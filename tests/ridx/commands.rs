@@ -296,3 +296,58 @@ fn replace_keeps_a_folder_s_label_and_empties_what_was_emptied() {
     scratch.run("append index leaves/oak --replace", 0);
     assert_eq!(column(hits(&scratch.json("query index leaves/oak/1.png")[0]), "label"), ["oak"; 4]);
 }
+
+#[test]
+fn replace_keeps_the_shapes_of_a_file_that_is_no_longer_understood() {
+    let scratch = sample();
+    scratch.write("a.tsv", "Moved to the shared drive.\n");
+    scratch.run("append index a.tsv b.tsv --replace", 0);
+    assert_eq!(count(&scratch), 23);
+}
+
+#[test]
+fn an_output_never_takes_the_place_of_data() {
+    let scratch = sample();
+    scratch.write("in/c.csv", tsv(3, 32, 3));
+    scratch.write("shards/.keep", "");
+    scratch.run("create shards/a a.tsv", 0);
+    let state = || {
+        let files = ["a.tsv", "in/c.csv", "index/manifest.ridx"]
+            .map(|name| std::fs::read(scratch.path(name)).unwrap());
+        (files, [".", "in", "index", "shards"].map(|folder| scratch.list(folder)))
+    };
+    let before = state();
+    for (line, cause) in [
+        ("query index --html a.tsv b.tsv", "not a web page"),
+        ("cluster index --newick a.tsv", "not a tree"),
+        ("info index --html index/manifest.ridx", "inside an index"),
+        ("export index index/all.csv", "inside an index"),
+        ("export shards shards/all.csv", "folder of shards"),
+        ("outliers shards --html shards/page.html", "folder of shards"),
+        ("distances in/c.csv in/c.csv", "one of the inputs"),
+        ("distances in in/c.csv", "one of the inputs"),
+        ("info index --html in", "not a regular file"),
+        ("distances index new.csv --html absent/page.html", "absent/page.html"),
+    ] {
+        scratch.refuses(line, 1, &[cause]);
+        assert!(state() == before, "{line}");
+    }
+    for _ in 0..2 {
+        scratch.run("cluster in --newick in/tree.out --html in/page.out", 0);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_output_follows_a_link_and_leaves_a_special_file_alone() {
+    let scratch = sample();
+    scratch.write("site/page.html", "old");
+    std::os::unix::fs::symlink("site/page.html", scratch.path("link.html")).unwrap();
+    scratch.run("info index --html link.html", 0);
+    assert!(scratch.path("link.html").is_symlink());
+    assert!(std::fs::read(scratch.path("site/page.html")).unwrap().starts_with(b"<!doctype html>"));
+
+    let _socket = std::os::unix::net::UnixListener::bind(scratch.path("special")).unwrap();
+    scratch.refuses("info index --html special", 1, &["not a regular file"]);
+    assert!(!scratch.path("special").is_file());
+}

@@ -259,3 +259,24 @@ fn a_frame_a_turned_sheet_a_hot_pixel_or_uneven_light_is_not_the_object() {
         .map(|option| (measure(&scratch.read(&format!("u.png {option}"))[0], "area") / 1000.0).round());
     assert_eq!(areas, [5.0, 46.0]);
 }
+
+#[test]
+fn a_flat_background_is_never_a_shape() {
+    let scratch = Scratch::new();
+    let tones = |background: u8, object: u8, frame: u8| {
+        GrayImage::from_fn(90, 90, |x, y| match (x, y) {
+            (20..50, 30..70) => Luma([object]),
+            (1..89, 1..89) => Luma([background]),
+            _ => Luma([frame]),
+        })
+    };
+    for picture in [tones(30, 200, 30), tones(1, 2, 1), tones(255, 90, 0)] {
+        picture.save(scratch.path("flat.png")).unwrap();
+        let read = scratch.read("flat.png");
+        assert!(
+            read.len() == 1 && (measure(&read[0], "area") - 1200.0).abs() < 30.0,
+            "{:?}",
+            read[0].metadata
+        );
+    }
+}

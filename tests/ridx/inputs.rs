@@ -3,13 +3,13 @@
 use ridx::{Options, Shape, Signature, StoredShape, Value};
 use serde_json::json;
 
-use crate::support::{Scratch, hits, measure, names, tsv};
+use crate::support::{Scratch, hits, measure, names};
 
 /// An F, which is not its own mirror image, with y upward. Its area is 16.
-const F: [[f64; 2]; 10] =
+pub const F: [[f64; 2]; 10] =
     [[0., 0.], [2., 0.], [2., 2.], [3., 2.], [3., 3.], [2., 3.], [2., 4.5], [4., 4.5], [4., 6.], [0., 6.]];
 
-fn each(between: &str, point: impl Fn(f64, f64) -> String) -> String {
+pub fn each(between: &str, point: impl Fn(f64, f64) -> String) -> String {
     F.map(|[x, y]| point(x, y)).join(between)
 }
 
@@ -145,82 +145,6 @@ fn large_regions_have_their_true_areas() {
     }
 }
 
-/// Forms of a comma-separated table that must all read alike.
-fn savings(table: &str) -> Vec<Vec<u8>> {
-    let semicolons = table.replace(',', ";");
-    let utf16 =
-        format!("\u{feff}{}", table.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let texts = [
-        semicolons.replace('.', ","),
-        table.replace(',', "  ").replace('.', ","),
-        semicolons,
-        table.replace(',', " "),
-        table.replace(',', ", "),
-        table.replace('\n', "\r\n"),
-        table.replace('\n', "\r"),
-        table.replace('\n', "\n\n"),
-        table.replace('\n', ",,\n"),
-        table.replace("x,y", "X,Y"),
-        format!("\u{feff}{table}"),
-        format!("Leaves from 2024\n\n{table}\n,,\n"),
-        format!("\"{}\"", table.trim().replace(',', "\",\"").replace('\n', "\"\n\"")),
-    ];
-    texts.into_iter().map(String::into_bytes).chain([utf16]).collect()
-}
-
-#[test]
-fn a_table_reads_the_same_however_it_is_saved() {
-    let (scratch, series) = (Scratch::new(), tsv(5, 12, 1).replace('\t', ","));
-    let points = |id: &str| each("", |x, y| format!("{id}{x:.2},{y:.2}\n"));
-    let header = (0..12).map(|t| format!(",t{t}")).collect::<String>();
-    for table in [
-        points(""),
-        format!("x,y\n{}", points("")),
-        format!("id,x,y\n{}{}", points("a,"), points("b,")),
-        format!("label{header}\n{series}"),
-        series,
-    ] {
-        scratch.write("table.csv", &table);
-        let clean = scratch.read("table.csv");
-        for saved in savings(&table) {
-            scratch.write("table.csv", &saved);
-            assert!(scratch.read("table.csv") == clean, "{}", String::from_utf8_lossy(&saved));
-        }
-    }
-}
-
-#[test]
-fn series_come_with_or_without_header_and_label() {
-    let scratch = Scratch::new();
-    let (a, b) = ("0.5,1,2,3.5,4,3,2,1.5", "0.25,1,0,3.5,4,0,2,1.5");
-    let forms = [
-        (format!("{a}\n{b}"), None),
-        (format!("0,1,2,3,4,5,6,7\n{a}\n{b}"), None),
-        (format!(",0,1,2,3,4,5,6,7\n0,{a}\n1,{b}"), None),
-        (format!("1,{a}\n2,{b}"), Some("2")),
-        (format!("  1.0000000e+00 {a}\n  2.0000000e+00 {b}").replace(',', "  "), Some("2")),
-        (format!("{a},oak\n{b},elm"), Some("elm")),
-        (format!("a,b,c,d,e,f,g,h,Class\n{a},1\n{b},2"), Some("2")),
-        (format!("# A set\n@classLabel true oak elm\n@data\n{a}:oak\n{b}:elm"), Some("elm")),
-    ];
-    for (text, label) in forms {
-        scratch.write("series.txt", &text);
-        let read = scratch.read("series.txt --signature raw");
-        assert_eq!(
-            (names(&read), read[1].label.as_deref()),
-            (vec!["series.txt#0", "series.txt#1"], label),
-            "{text}"
-        );
-        assert_eq!(read[1].series, [0.25, 1.0, 0.0, 3.5, 4.0, 0.0, 2.0, 1.5], "{text}");
-    }
-    scratch.write("whole.csv", "1,5,3,8,1,9,2,6,4\n2,5,3,8,1,9,2,6,7\n");
-    scratch.refuses("create index whole.csv", 1, &["--label 1", "--label none"]);
-    assert_eq!(
-        ["1", "none"].map(|label| scratch.read(&format!("whole.csv --label {label}"))[0].series.len()),
-        [8, 9]
-    );
-}
-
 fn npy(kind: &str, is_fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{kind}', 'fortran_order': {is_fortran}, 'shape': ({shape}), }}\n");
     [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
@@ -350,18 +274,6 @@ fn holes_are_told_from_parts_in_svg_and_shapefiles() {
 }
 
 #[test]
-fn empty_rows_part_outlines_unless_they_are_a_slip() {
-    let scratch = Scratch::new();
-    let rows = |seed| {
-        crate::support::blob(seed).iter().map(|[x, y]| format!("{x:.4}\t{y:.4}\n")).collect::<Vec<_>>()
-    };
-    scratch.write("two.txt", [rows(1).concat(), rows(2).concat()].join("\n"));
-    let clean = scratch.read("two.txt");
-    scratch.write("two.txt", [rows(1)[..70].concat(), rows(1)[70..].concat(), rows(2).concat()].join("\n"));
-    assert!(clean.len() == 2 && scratch.read("two.txt") == clean);
-}
-
-#[test]
 fn every_damaged_file_is_listed_or_else_skipped_whole() {
     let scratch = Scratch::new();
     let good = feature(on_earth(0.0), json!({})).to_string() + "\n";
@@ -409,34 +321,42 @@ fn every_damaged_file_is_listed_or_else_skipped_whole() {
 }
 
 #[test]
-fn headings_decide_what_a_table_holds() {
-    let (scratch, points) = (Scratch::new(), each("\n", |x, y| format!("{x:.1},{y:.1}")));
-    let numbered: String =
-        points.lines().enumerate().map(|(row, point)| format!("{row},{point}\n")).collect();
-    for table in [format!("0,1\n{points}"), format!(",0,1\n{numbered}"), format!("V1,V2\n{points}")] {
-        scratch.write("t.csv", &table);
-        assert!((measure(&scratch.read("t.csv")[0], "area") - 16.0).abs() < 1e-9, "{table}");
-    }
-    scratch.write("t.csv", format!("length,width\n{points}"));
-    scratch.refuses("create index t.csv", 1, &["head two columns x and y"]);
-    scratch.write("t.csv", format!("x,y,cell,species\n{}", each("\n", |x, y| format!("{x},{y},7,oak"))));
-    assert_eq!(names(&scratch.read("t.csv --label species")), ["t.csv#7"]);
-
-    let series = "0.5,1,2,3.5,4,3,2,1.5";
-    for table in [
-        format!("t0,t1,t2,t3,t4,t5,t6,t7,site\n{series},4"),
-        format!("0,45,90,135,180,225,270,315\n{series}"),
-    ] {
-        scratch.write("t.csv", &table);
-        assert_eq!(
-            scratch.read("t.csv --signature raw").iter().map(|shape| shape.series.len()).collect::<Vec<_>>(),
-            [8]
-        );
-    }
+fn a_named_reference_system_is_followed_or_asked_about() {
+    let scratch = Scratch::new();
     let late = format!(
         r#"{{"features": [{}], "crs": {{"name": "EPSG:27700"}}}}"#,
         feature(ring(|x, y| [x, y]), json!({}))
     );
     scratch.write("late.json", late);
     assert!((measure(&scratch.read("late.json")[0], "area") - 16.0).abs() < 1e-9);
+    let unknown =
+        json!({"crs": {"name": "EPSG:6350"}, "features": [feature(ring(|x, y| [x, y]), json!({}))]});
+    scratch.write("unknown.json", unknown.to_string());
+    scratch.refuses("create index unknown.json", 1, &["--coordinates"]);
+}
+
+#[test]
+fn a_shapefile_s_text_is_read_in_its_code_page() {
+    let scratch = Scratch::new();
+    shapefile(&scratch, "map", &[ring(|x, y| [x, y])], "PROJCS[]");
+    let mut table = std::fs::read(scratch.path("map.dbf")).unwrap();
+    let word = table.windows(6).position(|bytes| bytes == b"letter").unwrap();
+    table[word + 1] = 0xe9;
+    for (mark, code_page) in [(87, None), (0, Some("ANSI 1252")), (0, Some("windows-1252\r\n"))] {
+        table[29] = mark;
+        scratch.write("map.dbf", &table);
+        code_page.inspect(|name| scratch.write("map.cpg", name));
+        assert_eq!(scratch.read("map.shp")[0].metadata["kind"], Value::from("létter"), "{code_page:?}");
+    }
+}
+
+#[test]
+fn what_a_drawing_hides_is_no_shape() {
+    let scratch = Scratch::new();
+    let boxes = "<rect id='a' width='4' height='2'/><rect id='b' width='2' height='2' visibility='hidden'/>";
+    scratch.write(
+        "d.svg",
+        format!("<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'>{boxes}</svg>"),
+    );
+    assert_eq!(names(&scratch.read("d.svg")), ["d.svg#a"]);
 }

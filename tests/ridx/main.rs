@@ -15,3 +15,4 @@ mod polynomials;
 mod published;
 mod reseal;
 mod support;
+mod tables;

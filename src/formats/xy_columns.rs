@@ -1,0 +1,231 @@
+//! Finds the columns of a table that hold x and y, and those that tell one outline from the next.
+
+use std::collections::HashSet;
+
+use super::cells::number;
+use super::columns::Preview;
+use super::series_table::LABELS;
+use super::sink::Sink;
+use super::xy::is_unfinished;
+use crate::{Frame, Result};
+
+/// The headings of x and of y, and what they imply.
+const AXES: [(&[&str], &[&str], Frame); 3] = [
+    (&["x", "easting", "xcoord"], &["y", "northing", "ycoord"], Frame::Planar),
+    (&["col", "column"], &["row"], Frame::Image),
+    (&["lon", "long", "lng", "longitude"], &["lat", "latitude"], Frame::LonLat),
+];
+
+/// Words in the heading of a column that may number the points of an outline.
+const POINT_WORDS: [&str; 12] =
+    ["coord", "point", "pt", "vertex", "index", "idx", "order", "seq", "landmark", "node", "t", "z"];
+
+/// With more columns than this that change from row to row, a table lists objects, and not an outline.
+const MOST_MEASURES: usize = 3;
+
+/// Only so many columns are looked at closely.
+const WIDEST: usize = 64;
+
+/// Every row is compared with its outline's first in each of the steady columns, so there may be only so many.
+const MOST_STEADY: usize = 1000;
+
+pub(super) enum Found {
+    Outlines(Columns),
+    /// Columns of x and y that cannot be read as outlines, and why.
+    Unusable(&'static str),
+    Nothing,
+}
+
+pub(super) struct Columns {
+    pub xy: [usize; 2],
+    pub frame: Frame,
+    /// Those that stay the same along an outline.
+    pub steady: Vec<usize>,
+    /// Those of them that make its key.
+    pub key: Vec<usize>,
+    /// Whether they are filled on an outline's first row only, as merged cells are saved.
+    pub is_sparse: bool,
+}
+
+impl Columns {
+    pub fn find(preview: &Preview, sink: &Sink) -> Result<Found> {
+        let survey = Survey::new(preview);
+        let Some((xy, frame)) = survey.named_axes().or_else(|| survey.guessed_axes()) else {
+            return Ok(Found::Nothing);
+        };
+        if survey.has_rival_axes() {
+            return Ok(Found::Unusable("several pairs of x and y columns; put each outline below the last"));
+        }
+        let others = (0..preview.width()).filter(|column| !xy.contains(column));
+        let (mut steady, mut changing): (Vec<_>, Vec<_>) =
+            others.partition(|&column| survey.starts_steady(column));
+        changing.retain(|&column| !survey.numbers_points(column));
+        if changing
+            .iter()
+            .any(|&column| survey.has_word(column, |word| ["area", "perimeter", "perim"].contains(&word)))
+        {
+            return Ok(Found::Unusable("a table of measurements, with a row for each object"));
+        } else if changing.len() > MOST_MEASURES || steady.len() > MOST_STEADY {
+            return Ok(Found::Nothing);
+        }
+        let repeats =
+            |column: usize| preview.column(column).collect::<HashSet<_>>().len() < preview.rows.len() / 2;
+        let shuffled = changing.iter().find(|&&column| survey.is_id(column) && repeats(column));
+        if let Some(&column) = shuffled.filter(|_| steady.iter().all(|&column| survey.numbers_points(column)))
+        {
+            let name = preview.name(column);
+            return Err(sink
+                .file
+                .error(format!("the rows of one outline must come together; sort them by {name:?}")));
+        }
+
+        let is_sparse = steady.iter().any(|&column| survey.is_sparse(column));
+        let points: Vec<[f64; 2]> = (preview.column(xy[0]).zip(preview.column(xy[1])))
+            .map(|cells| <[_; 2]>::from(cells).map(|cell| number(cell).unwrap_or(f64::NAN)))
+            .collect();
+        steady.retain(|&column| survey.is_id(column) || survey.changes_between_outlines(column, &points));
+        let label = preview.find(sink.inputs.label.as_deref().as_slice()).or(preview.find(&LABELS));
+        Ok(Found::Outlines(Self { xy, frame, key: survey.key(&steady, label, xy), steady, is_sparse }))
+    }
+}
+
+/// The start of a table, with the words of each heading in lower case: `X (px)` and `x_coord` both start with `x`.
+struct Survey<'a> {
+    preview: &'a Preview,
+    words: Vec<Vec<String>>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(preview: &'a Preview) -> Self {
+        let words = |heading: &String| {
+            let words = heading.split(|c: char| !c.is_alphanumeric());
+            words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+        };
+        Self { preview, words: preview.header.iter().take(WIDEST).map(words).collect() }
+    }
+
+    fn has_word(&self, column: usize, wanted: impl Fn(&str) -> bool) -> bool {
+        self.words.get(column).is_some_and(|words| words.iter().any(|word| wanted(word)))
+    }
+
+    fn numbers_points(&self, column: usize) -> bool {
+        self.has_word(column, |word| POINT_WORDS.contains(&word.strip_suffix("id").unwrap_or(word)))
+    }
+
+    fn is_id(&self, column: usize) -> bool {
+        self.has_word(column, |word| word.ends_with("id") || word == "specimen")
+            && !self.numbers_points(column)
+    }
+
+    /// The columns that have just one of these headings, or else those that have it as a word.
+    fn headed(&self, names: &[&str]) -> Vec<usize> {
+        let header = &self.preview.header;
+        let exactly = |name: &&str| {
+            let columns = (0..header.len()).filter(|&column| header[column].eq_ignore_ascii_case(name));
+            Some(columns.collect::<Vec<_>>()).filter(|columns| !columns.is_empty())
+        };
+        let loosely = |&column: &usize| {
+            self.has_word(column, |word| names.contains(&word))
+                && !self.has_word(column, |word| number(word).is_some())
+        };
+        names.iter().find_map(exactly).unwrap_or_else(|| (0..self.words.len()).filter(loosely).collect())
+    }
+
+    fn named_axes(&self) -> Option<([usize; 2], Frame)> {
+        AXES.iter().find_map(|&(xs, ys, frame)| {
+            Some(([*self.headed(xs).first()?, *self.headed(ys).first()?], frame)).filter(|([x, y], _)| x != y)
+        })
+    }
+
+    /// Whether outlines stand side by side.
+    fn has_rival_axes(&self) -> bool {
+        let several = |names| self.headed(names).into_iter().filter(|&column| self.moves(column)).count() > 1;
+        AXES.iter().any(|&(xs, ys, _)| several(xs) && several(ys))
+    }
+
+    /// Without headings, x and y are the last two that move, and any others must number or name something.
+    fn guessed_axes(&self) -> Option<([usize; 2], Frame)> {
+        let preview = self.preview;
+        if preview.width() > 4
+            || preview.rows.len() < 3
+            || !preview.header.iter().all(|name| is_generic(name))
+        {
+            return None;
+        }
+        let may_be_axis =
+            |&column: &usize| !preview.is_row_name(column) && (preview.width() == 2 || self.moves(column));
+        let mut moving = (0..preview.width()).rev().filter(may_be_axis);
+        let (y, x) = (moving.next()?, moving.next()?);
+        let counts = |column: usize| {
+            let mut cells = preview.column(column).take(3).zip(0..);
+            cells.all(|(cell, row)| [row, row + 1].iter().any(|&n| number(cell) == Some(n.into())))
+        };
+        moving.all(|column| self.starts_steady(column) || counts(column)).then_some(([x, y], Frame::Planar))
+    }
+
+    fn moves(&self, column: usize) -> bool {
+        let values = self.preview.column(column).take(40).map(number);
+        values.clone().zip(values.skip(1)).any(|(a, b)| a.zip(b).is_some_and(|(a, b)| a != b))
+    }
+
+    fn is_sparse(&self, column: usize) -> bool {
+        self.preview.column(column).take(3).map(str::is_empty).eq([false, true, true])
+    }
+
+    fn starts_steady(&self, column: usize) -> bool {
+        let mut cells = self.preview.column(column).take(3);
+        let first = cells.next();
+        cells.all(|cell| Some(cell) == first) || self.is_sparse(column)
+    }
+
+    /// The rows at which a column takes a new value.
+    fn changes(&self, column: usize) -> Vec<usize> {
+        let cells =
+            self.preview.column(column).take(if column < WIDEST { usize::MAX } else { 0 }).enumerate();
+        let is_sparse = self.is_sparse(column);
+        let filled: Vec<_> = cells.filter(|(_, cell)| !(is_sparse && cell.is_empty())).collect();
+        filled.windows(2).filter(|pair| pair[0].1 != pair[1].1).map(|pair| pair[1].0).collect()
+    }
+
+    /// Whether it mostly changes where a ring ends, if at all. A height or a flag changes along the way.
+    fn changes_between_outlines(&self, column: usize, points: &[[f64; 2]]) -> bool {
+        let ends = self.changes(column);
+        let runs = [0].iter().chain(&ends).zip(&ends);
+        3 * runs.filter(|&(&start, &end)| is_unfinished(&points[start..end], points[end])).count()
+            <= ends.len()
+    }
+
+    /// The one id column, or else all that could name an outline; and any other that changes where those do not.
+    fn key(&self, steady: &[usize], label: Option<usize>, [x, _]: [usize; 2]) -> Vec<usize> {
+        let is_height = |column: usize| {
+            let is_unnamed = self.preview.header.is_empty() && column > x;
+            self.numbers_points(column)
+                || (is_unnamed && self.preview.column(column).next().and_then(number).is_some())
+        };
+        let is_picture = |&column: &usize| {
+            self.has_word(column, |word| ["image", "file", "frame", "slice"].contains(&word))
+        };
+        let mut key: Vec<usize> = steady.iter().copied().filter(|&column| self.is_id(column)).collect();
+        if key.len() != 1 || steady.iter().any(is_picture) {
+            key = steady.iter().copied().filter(|&column| !is_height(column)).collect();
+            // An id should outlast a change of label.
+            let is_alone = key.len() == 1;
+            key.retain(|&column| is_alone || Some(column) != label);
+        }
+        let mut starts: HashSet<usize> = key.iter().flat_map(|&column| self.changes(column)).collect();
+        for &column in steady {
+            let known = starts.len();
+            starts.extend(self.changes(column));
+            key.extend((starts.len() > known).then_some(column));
+        }
+        key.sort_unstable();
+        key
+    }
+}
+
+/// Whether a heading says nothing, as `0`, `V1` and `Column 2` do.
+fn is_generic(heading: &str) -> bool {
+    let word =
+        heading.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, ' ' | '_' | '.')).to_lowercase();
+    ["", "v", "var", "column", "id"].contains(&&*word)
+}
