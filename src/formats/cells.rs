@@ -108,7 +108,8 @@ pub(super) struct Field {
 
 impl Field {
     pub fn new(heading: &str, separator: u8, inputs: &Inputs) -> Self {
-        let names = [Some("label"), Some("class"), inputs.label.as_deref(), inputs.id_from.as_deref()];
+        let names =
+            [Some("id"), Some("label"), Some("class"), inputs.label.as_deref(), inputs.id_from.as_deref()];
         Self {
             separator,
             is_name: names.into_iter().flatten().any(|name| name.eq_ignore_ascii_case(heading)),

@@ -164,9 +164,11 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
     };
     let is_data = |row: usize| {
         let (cells, next) = (&rows[row].1, rows.get(row + 1).map_or(&[][..], |(_, cells)| cells));
+        let follows_header =
+            rows[..row].last().is_some_and(|(_, above)| above.len() == width && above.iter().all(is_word));
         2 * cells.len() > width.min(16)
             && (numbers(cells) >= width.min(2)
-                || (numbers(cells) > 0 && cells.iter().all(|cell| is_botched(cell))))
+                || (numbers(cells) > 0 && (follows_header || cells.iter().all(|cell| is_botched(cell)))))
             && !series_table::is_numbered_header(cells, next)
             && !is_pandas_header(cells)
             && !is_title(row, next)

@@ -172,27 +172,32 @@ impl<'a> Survey<'a> {
         self.preview.column(column).take(3).map(str::is_empty).eq([false, true, true])
     }
 
+    /// Whether it is the same in the first three rows, or but for a slip in the first few.
     fn starts_steady(&self, column: usize) -> bool {
-        let mut cells = self.preview.column(column).take(3);
-        let first = cells.next();
-        cells.all(|cell| Some(cell) == first) || self.is_sparse(column)
+        let cells: Vec<_> = self.preview.column(column).take(8).collect();
+        let repeats = |cells: &[&str]| cells.windows(2).filter(|pair| pair[0] == pair[1]).count();
+        cells.iter().take(3).all(|cell| *cell == cells[0]) || repeats(&cells) >= 5 || self.is_sparse(column)
     }
 
-    /// The rows at which a column takes a new value.
-    fn changes(&self, column: usize) -> Vec<usize> {
-        let cells =
-            self.preview.column(column).take(if column < WIDEST { usize::MAX } else { 0 }).enumerate();
-        let is_sparse = self.is_sparse(column);
-        let filled: Vec<_> = cells.filter(|(_, cell)| !(is_sparse && cell.is_empty())).collect();
-        filled.windows(2).filter(|pair| pair[0].1 != pair[1].1).map(|pair| pair[1].0).collect()
+    /// The rows at which a column takes a new value that lasts for at least `shortest` rows.
+    fn changes(&self, column: usize, shortest: usize) -> Vec<usize> {
+        let cells = self.preview.column(column).take(if column < WIDEST { usize::MAX } else { 0 });
+        let (is_sparse, cells): (_, Vec<_>) = (self.is_sparse(column), cells.enumerate().collect());
+        let runs = cells.chunk_by(|a, b| a.1 == b.1 || (is_sparse && b.1.is_empty()));
+        let mut starts: Vec<_> = runs.filter(|run| run.len() >= shortest).map(|run| run[0]).collect();
+        starts.dedup_by_key(|&mut (_, cell)| cell);
+        starts.iter().skip(1).map(|&(row, _)| row).collect()
     }
 
-    /// Whether it mostly changes where a ring ends, if at all. A height or a flag changes along the way.
+    /// Whether it changes where rings end, if at all, but for slips. A height or a flag changes along the way.
     fn changes_between_outlines(&self, column: usize, points: &[[f64; 2]]) -> bool {
-        let ends = self.changes(column);
-        let runs = [0].iter().chain(&ends).zip(&ends);
-        3 * runs.filter(|&(&start, &end)| is_unfinished(&points[start..end], points[end])).count()
-            <= ends.len()
+        let end_rings = |ends: &[usize]| {
+            let runs = [0].iter().chain(ends).zip(ends);
+            3 * runs.filter(|&(&start, &end)| is_unfinished(&points[start..end], points[end])).count()
+                <= ends.len()
+        };
+        let lasting = self.changes(column, 3);
+        end_rings(&self.changes(column, 1)) || (!lasting.is_empty() && end_rings(&lasting))
     }
 
     /// The one id column, or else all that could name an outline; and any other that changes where those do not.
@@ -212,10 +217,10 @@ impl<'a> Survey<'a> {
             let is_alone = key.len() == 1;
             key.retain(|&column| is_alone || Some(column) != label);
         }
-        let mut starts: HashSet<usize> = key.iter().flat_map(|&column| self.changes(column)).collect();
+        let mut starts: HashSet<usize> = key.iter().flat_map(|&column| self.changes(column, 1)).collect();
         for &column in steady {
             let known = starts.len();
-            starts.extend(self.changes(column));
+            starts.extend(self.changes(column, 1));
             key.extend((starts.len() > known).then_some(column));
         }
         key.sort_unstable();

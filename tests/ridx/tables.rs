@@ -149,6 +149,13 @@ fn outlines_are_parted_by_whichever_column_changes_between_them() {
         assert_eq!(areas("t.csv"), areas("clean.csv"), "{}", &table[..80]);
     }
 
+    // A slip in a name parts an outline, which is reported, and joins none.
+    let slipped = |at: usize| outline(1, |row| if row == at { "s,Left," } else { "s,left," }.to_owned());
+    scratch.write("t.csv", format!("specimen,side,x,y\n{}{}", slipped(0), plain(2, "s,right,")));
+    assert_eq!(names(&scratch.read("t.csv")), ["t.csv#s/left", "t.csv#s/right"]);
+    scratch.write("t.csv", format!("specimen,side,x,y\n{}{}", slipped(90), plain(2, "s,right,")));
+    scratch.refuses("create index t.csv", 1, &["s/left"]);
+
     // Past the rows from which a table's form is told, too.
     let many: String = (0..99).map(|seed| plain(seed, &format!("s{seed},left,"))).collect();
     scratch.write("t.csv", format!("specimen,side,x,y\n{many}{}", plain(1, "s98,right,")));
@@ -183,6 +190,7 @@ fn points_that_are_no_one_outline_are_not_stored_as_one() {
         (counted("oak_x,oak_y,elm_x,elm_y"), "several pairs of x and y"),
         (counted("Area,Mean,X,Y"), "a row for each object"),
         (outline(1, |row| if row == 90 { "NaN,NaN\n" } else { "" }.to_owned()), "line 91"),
+        (format!("id,x,y\na,n/a,1\n{}", outline(1, |_| "a,".to_owned())), "line 2"),
     ] {
         scratch.write("t.csv", table);
         scratch.refuses("create index t.csv", 1, &["t.csv", words]);
