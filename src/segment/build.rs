@@ -61,6 +61,7 @@ pub(crate) fn build(
         tally: Tally::new(watcher, "indexing", rows * if layout.cells() > 1 { 6 } else { 5 }),
     };
     let mut entries = builder.split(Spool::new(transaction.dir()))?;
+    shapes.series.expect_scattered_reads();
 
     let (number, file) = transaction.new_segment()?;
     let starts = Region::ALL.map(|region| PageNo::holding(layout.bytes(region).start));

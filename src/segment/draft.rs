@@ -31,7 +31,7 @@ pub(crate) struct Draft {
 /// A finished draft.
 pub(crate) struct Arrivals {
     pub dims: Dims,
-    series: Spooled<f32>,
+    pub(super) series: Spooled<f32>,
     polynomials: Spooled<f32>,
     pub(super) offsets: Spooled<u64>,
     pub(super) records: Spooled<u8>,
@@ -124,12 +124,6 @@ impl Draft {
     pub fn append(&mut self, other: Self) -> Result<()> {
         let other = other.finish()?;
         (0..other.len()).try_for_each(|index| {
-            if index.is_multiple_of(AHEAD) {
-                let size = other.dims.values();
-                other.series.fetch(&Vec::from_iter(
-                    (index..other.len()).take(AHEAD).map(|i| i * size..(i + 1) * size),
-                ));
-            }
             let (record, outline) = other.record(index);
             let outline = outline
                 .map(|offset| &other.outlines[offset..])
@@ -141,7 +135,7 @@ impl Draft {
     pub(super) fn finish(self) -> Result<Arrivals> {
         Ok(Arrivals {
             dims: self.dims,
-            series: self.series.finish()?.scattered(),
+            series: self.series.finish()?,
             polynomials: self.polynomials.finish()?,
             offsets: self.offsets.finish()?,
             records: self.records.finish()?,

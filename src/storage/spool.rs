@@ -21,7 +21,7 @@ const SMALL: usize = 8 << 20;
 const BUFFER: usize = 4 << 20;
 
 /// Eight first uses that take longer than this have waited for the disk.
-const DISK_WAIT: Duration = Duration::from_micros(100);
+const DISK_WAIT: Duration = Duration::from_micros(40);
 
 pub(crate) struct Spool<T> {
     /// The index's own directory, because the system's temporary one is often memory.
@@ -85,12 +85,11 @@ impl<T: Copy + IntoBytes + Immutable + Send + 'static> Spool<T> {
 }
 
 impl<T> Spooled<T> {
-    /// Turns read-ahead off, for a spool that is read through [`Self::fetch`].
-    pub fn scattered(self) -> Self {
-        if let Self::Mapped(map) = &self {
+    /// Turns read-ahead off, for a spool that is from now on read through [`Self::fetch`].
+    pub fn expect_scattered_reads(&self) {
+        if let Self::Mapped(map) = self {
             map::expect_random_access(map);
         }
-        self
     }
 
     /// Touches the items that are needed next. If that waits for the disk, as it does once the spool has outgrown
