@@ -80,6 +80,8 @@ pub(crate) struct Profiler {
     /// The norm in which gaps are added up, and the least that the distance is for each unit of it.
     norm: Metric,
     factor: f64,
+    /// The stretches between two looks at the limit. A greatest gap passes it sooner than a sum does.
+    glance: usize,
     /// For each stretch, in leaping order: its channel and its number there.
     places: Vec<[u8; 2]>,
     sides: Vec<Corridor>,
@@ -120,7 +122,7 @@ impl Profiler {
             count: (2 * reach + 1).min(dims.length),
             norm,
             factor: (width as f64).powf(p.recip()) * share * (1.0 - norm.tolerance(dims)),
-
+            glance: if norm == Metric::LINF { 8 } else { 16 },
             sides: comparison.sides().iter().map(corridor).collect(),
             places,
             sorted: query.chunks(dims.length).map(sort).collect(),
@@ -145,10 +147,11 @@ impl Profiler {
         let beyond = if self.is_warped { self.beyond_extremes(profiles, limit)? } else { 0.0 };
         let within = ((limit + UNDERFLOW) / self.factor) as f32;
         let least = vectorised!(simd => match self.norm {
-            Metric::L1 => self.least(simd, profiles, within, #[inline(always)] |sum, gap| sum + gap),
+            Metric::L1 => self.least(simd, profiles, within, #[inline(always)] |sum, gap| sum + gap.max(0.0)),
             Metric::L2 => {
                 let within = (within * within).max(f32::MIN_POSITIVE);
-                self.least(simd, profiles, within, #[inline(always)] |sum, gap| gap.mul_add(gap, sum)).map(f32::sqrt)
+                self.least(simd, profiles, within, #[inline(always)] |sum, gap| gap.max(0.0).mul_add(gap, sum))
+                    .map(f32::sqrt)
             }
             _ => self.least(simd, profiles, within, #[inline(always)] |most, gap| most.max(gap)),
         })?;
@@ -213,7 +216,7 @@ impl Profiler {
         add: impl Fn(f32x16<S>, f32x16<S>) -> f32x16<S>,
     ) -> u64 {
         let (mut totals, mut open) = ([f32x16::splat(simd, 0.0); 2], 0);
-        for (places, wedges) in self.places.chunks(LANES).zip(side.wedges.chunks(LANES)) {
+        for (places, wedges) in self.places.chunks(self.glance).zip(side.wedges.chunks(self.glance)) {
             for (&place, wedges) in places.iter().zip(wedges) {
                 for (total, [floor, ceiling]) in totals.iter_mut().zip(wedges) {
                     *total = add(*total, self.gap(place, load(simd, &floor.0, 0), load(simd, &ceiling.0, 0)));
@@ -252,10 +255,11 @@ impl Profiler {
         )
     }
 
+    /// Negative where the mean is inside the range.
     #[inline(always)]
     fn gap<S: Simd>(&self, [channel, j]: [u8; 2], floor: f32x16<S>, ceiling: f32x16<S>) -> f32x16<S> {
         let (channel, j) = (usize::from(channel) % MAX_CHANNELS, usize::from(j) % STRETCHES);
-        (floor - self.means[1][channel][j]).max(-ceiling + self.means[0][channel][j]).max(0.0)
+        (floor - self.means[1][channel][j]).max(-ceiling + self.means[0][channel][j])
     }
 }
 
