@@ -50,13 +50,17 @@ def _comparing(
 
 @dataclass(frozen=True)
 class StoredShape:
-    """A shape as an index holds it. `series` has a row for each channel."""
+    """A shape as an index holds it. `series` has a row for each channel.
+
+    `outline` is as its source gave it, so read it again with `Reading(coordinates=shape.coordinates)`.
+    """
 
     id: str
     label: str | None
     metadata: dict[str, Any]
     series: NDArray[np.float32]
     outline: NDArray[np.float64] | None
+    coordinates: Literal["lonlat", "planar", "image"] | None
 
 
 class Index(Drawn):
@@ -67,7 +71,7 @@ class Index(Drawn):
 
     def __init__(self, path: Path) -> None:
         self.path = os.path.abspath(path)
-        self._native = _native.Index(self.path)
+        self._native = _native.Index(self.path, [])
 
     def add(
         self,
@@ -195,9 +199,9 @@ class Index(Drawn):
         return self._native.report()
 
     def __getitem__(self, id: str) -> StoredShape:
-        label, metadata, series, outline = self._native.get(id)
+        label, metadata, series, outline, coordinates = self._native.get(id)
         points = None if outline is None else outline.reshape(-1, 2)
-        return StoredShape(id, label, metadata, series.reshape(self.info()["channels"], -1), points)
+        return StoredShape(id, label, metadata, series.reshape(self.info()["channels"], -1), points, coordinates)
 
     def __contains__(self, id: str) -> bool:
         try:

@@ -44,7 +44,8 @@ def strictly(reading: Reading | None) -> Reading:
 
 def members_of(shapes: Shapes) -> int | None:
     """The length of a list or a table of shapes, each of which should give at least one."""
-    is_array = isinstance(shapes, np.ndarray) and shapes.dtype != object
+    is_frame = hasattr(shapes, "columns") and not hasattr(type(shapes), "__geo_interface__")
+    is_array = is_frame or (isinstance(shapes, np.ndarray) and shapes.dtype != object)
     if is_array or isinstance(shapes, str | Mapping) or not isinstance(shapes, Collection) or not len(shapes):
         return None
     first = next(iter(shapes))

@@ -12,6 +12,8 @@ import itertools
 import math
 import os
 import re
+import shutil
+import uuid
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,8 +24,11 @@ from dask.delayed import delayed
 from numpy.typing import ArrayLike
 
 import ridx
+from ridx import _native
 from ridx._results import PER_HIT, PER_QUERY, Result, Table
 from ridx._shapes import Path, Shapes, items_of
+
+SETTINGS = ("signature", "length", "channels", "metric", "polynomial")
 
 
 def build(folder: Path, shapes: da.Array | Sequence[Path], **options: Any) -> ridx.Index:
@@ -36,7 +41,8 @@ def add(folder: Path, shapes: da.Array | Sequence[Path], **options: Any) -> ridx
     """Add a shard for each block of a Dask array's rows, or for each share of a list of files and folders.
 
     A shard appears whole or not at all, under a name that its data decides. So a task that is retried, or a whole
-    call that is repeated after a crash, makes only the shards that are missing.
+    call that is repeated after a crash, makes only the shards that are missing. One that does not fit the others,
+    or repeats their ids, is a `ValueError` and never appears.
 
     Args:
         folder: The folder of shards.
@@ -44,15 +50,14 @@ def add(folder: Path, shapes: da.Array | Sequence[Path], **options: Any) -> ridx
         name: The ids of an array's rows are `name#0`, `name#1` and so on. By default a digest of the array.
         shards: How many to share a list of paths among. By default one for each path, up to 64.
         labels: One for each row of an array.
-        **options: For `ridx.create`. By default, the settings of the shards that are there.
+        **options: For `ridx.create`. By default, the settings of the shards that are there. Series of
+            another length are resampled only if `length` is given.
     """
     info = ridx.open(folder).info()
     settings = {key: info[key] for key in ("signature", "metric", "polynomial")}
-    if options.get("length", info["length"]) != info["length"] or any(
-        options.get(k, v) != v for k, v in settings.items()
-    ):
-        raise ValueError(f"the shards of {folder} have the settings {settings} and length {info['length']}")
-    return _store(folder, shapes, is_first=False, **{**settings, "length": info["length"], **options})
+    if info["signature"] not in ("zscore", "raw"):
+        settings["length"] = info["length"]
+    return _store(folder, shapes, is_first=False, **{**settings, **options})
 
 
 def _store(
@@ -74,10 +79,10 @@ def _store(
         parts = [(block, range(*rows)) for block, rows in zip(array.to_delayed().ravel(), ends, strict=True)]
         digest = tokenize(shapes, labels)[:12]
     else:
-        paths = [os.fspath(path) for path in shapes]
+        paths = [os.fspath(path) for path in ([shapes] if isinstance(shapes, str | os.PathLike) else shapes)]
         shares = np.array_split(np.array(paths, object), max(1, min(shards, len(paths))))
         parts = [(share.tolist(), None) for share in shares]
-        digest = tokenize([(path, os.stat(path).st_mtime_ns) for path in paths], len(parts))[:12]
+        digest = tokenize(_times_of_change(paths), len(parts))[:12]
     name = name or digest
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(f"a name is made of letters, digits, dots and dashes, not {name!r}")
@@ -97,15 +102,55 @@ def _store(
     return ridx.open(folder)
 
 
+def _times_of_change(paths: list[str]) -> dict[str, int]:
+    """For every file that is listed, or is in a listed folder."""
+    times = {}
+    for path in paths:
+        inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+        for file in map(os.path.normpath, inside if os.path.isdir(path) else [path]):
+            if file in times:
+                raise ValueError(f"{file} is listed twice")
+            times[file] = os.stat(file).st_mtime_ns
+    return times
+
+
 def _create(path: str, name: str, rows: range | None, labels: Any, options: dict[str, Any], shapes: Shapes) -> None:
-    ids = None if rows is None else [f"{name}#{row}" for row in rows]
-    # An earlier try, or a rival one, may have made it.
-    with contextlib.suppress(FileExistsError):
-        ridx.create(path, shapes, ids=ids, labels=labels, **options)
+    """Build a shard under a hidden name, and show it if it fits. An earlier try, or a rival, may have done either."""
+    folder, shard = os.path.split(path)
+    hidden, ids = os.path.join(folder, f".{shard}"), None if rows is None else [f"{name}#{row}" for row in rows]
+    try:
+        if not os.path.exists(path):
+            with contextlib.suppress(FileExistsError):
+                ridx.create(hidden, shapes, ids=ids, labels=labels, **options)
+            if _shards(folder):
+                _check_fit(ridx.open(hidden), ridx.open(folder), has_new_ids=ids is not None)
+            os.rename(hidden, path)
+    except (OSError, ValueError):
+        if not os.path.exists(path):
+            raise
+    finally:
+        # By way of another name, so that a rival cannot show half of it.
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(hidden, spare := f"{hidden}.{uuid.uuid4().hex}")
+            shutil.rmtree(spare)
+    if os.name == "posix":
+        os.fsync(handle := os.open(folder, os.O_RDONLY))
+        os.close(handle)
+
+
+def _check_fit(shard: ridx.Index, others: ridx.Index, *, has_new_ids: bool) -> None:
+    new, old = ({key: info[key] for key in SETTINGS} for info in (shard.info(), others.info()))
+    if len(shard) and len(others) and new != old:
+        raise ValueError(f"the shards of {others.path} have the settings {old}, and these shapes would have {new}")
+    if not has_new_ids and (taken := shard._native.shared_id(others._native)) is not None:
+        raise ValueError(f"{others.path} already holds {taken!r}; add only the files that are new")
 
 
 def _shards(folder: Path) -> list[str]:
-    return [os.path.join(os.path.abspath(folder), name) for name in sorted(os.listdir(folder)) if name[0] != "."]
+    shards = [os.path.join(os.path.abspath(folder), name) for name in sorted(os.listdir(folder)) if name[0] != "."]
+    if not all(map(os.path.isdir, shards)):
+        raise ValueError(f"{folder} holds files, so it is not a folder of shards")
+    return shards
 
 
 def query(folder: Path, shapes: Shapes, k: int | None = None, *, radius: float | None = None, **options: Any) -> Result:
@@ -117,19 +162,22 @@ def query(folder: Path, shapes: Shapes, k: int | None = None, *, radius: float |
     shards = _shards(folder)
     if not shards or options.get("method") == "polynomial":
         raise ValueError("this needs at least one shard, and an exact method")
-    _, is_single = items_of(shapes, options.get("reading"), ridx.open(shards[0])._takes_series)
+    shapes, whole = shapes.compute() if isinstance(shapes, da.Array) else shapes, ridx.open(folder)
+    _, is_single = items_of(shapes, options.get("reading"), whole._takes_series)
+    search = functools.partial(_search, whole.info()["fields"])
     k = 10 if k is None and radius is None else k
     queries, best, done = delayed(shapes, traverse=False), None, 0
     while done < len(shards):
         wave = shards[done : 2 * done + 1]
         radii = radius if best is None else delayed(_radii)(best, k, radius)
-        found = [delayed(functools.partial(_search, shard, k, options))(queries, radii) for shard in wave]
+        found = [delayed(functools.partial(search, shard, k, options))(queries, radii) for shard in wave]
         best, done = delayed(_merge)(found if best is None else [best, *found], k), done + len(wave)
     return Result(compute(best)[0], is_single)
 
 
-def _search(shard: str, k: int | None, options: dict[str, Any], shapes: Shapes, radii: Any) -> Table:
+def _search(fields: list[str], shard: str, k: int | None, options: dict[str, Any], shapes: Shapes, radii: Any) -> Table:
     index = ridx.open(shard)
+    index._native = _native.Index(shard, fields)
     return Table.of(index.query(shapes, k, radius=radii, **options)._columns)
 
 

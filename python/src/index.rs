@@ -23,6 +23,8 @@ const CLOCK_TICK: Duration = Duration::from_millis(50);
 #[pyclass(frozen, module = "ridx._native")]
 pub struct Index {
     path: PathBuf,
+    /// For a shard, those of the whole collection.
+    fields: Vec<String>,
     /// Only locked under the interpreter's lock, so that no fork finds it held.
     cache: Mutex<Cache>,
 }
@@ -150,7 +152,8 @@ impl Index {
             (None, _) => Ok(whole),
             (Some(wanted), Some((conditions, snapshot))) if conditions == *wanted => Ok(snapshot),
             (Some(wanted), _) => {
-                let snapshot = run(py, |_| whole.filter(&conditions(wanted)?))?;
+                let snapshot =
+                    run(py, |_| whole.clone().with_fields(&self.fields).filter(&conditions(wanted)?))?;
                 *self.cache.lock() =
                     Cache { changed, whole, filtered: Some((wanted.clone(), snapshot.clone())) };
                 Ok(snapshot)
@@ -185,9 +188,9 @@ fn conditions(texts: &[String]) -> Result<Vec<Condition>> {
 #[pymethods]
 impl Index {
     #[new]
-    fn open(py: Python, path: PathBuf) -> PyResult<Self> {
+    fn open(py: Python, path: PathBuf, fields: Vec<String>) -> PyResult<Self> {
         let whole = py.detach(|| Snapshot::open(&path)).map_err(exception)?;
-        Ok(Self { path, cache: Mutex::new(Cache { changed: None, whole, filtered: None }) })
+        Ok(Self { path, fields, cache: Mutex::new(Cache { changed: None, whole, filtered: None }) })
     }
 
     #[staticmethod]
@@ -332,11 +335,21 @@ impl Index {
         dictionary.set_item("fields", info.fields).map(|()| dictionary)
     }
 
-    /// The label, the metadata, the signature and the outline, the last two flat.
+    /// The first of this index's ids that the other has too.
+    fn shared_id(&self, py: Python, other: &Self) -> PyResult<Option<String>> {
+        let (own, other) = (self.snapshot(py, None)?, other.snapshot(py, None)?);
+        run(py, |stop| {
+            let shared = |shape: Result<ridx::StoredShape>| stop.check().and(other.get(&shape?.id));
+            Ok(own.shapes().find_map(|shape| shared(shape).transpose()).transpose()?.map(|shape| shape.id))
+        })
+    }
+
+    /// The label, the metadata, the signature and the outline, those two flat, and the outline's frame.
     fn get<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, pyo3::types::PyTuple>> {
         let shape = self.snapshot(py, None)?.require(id).map_err(exception)?;
+        let frame = shape.outline.as_ref().map(|outline| outline.frame.to_string());
         let outline = shape.outline.map(|outline| PyArray1::from_vec(py, outline.points.into_flattened()));
-        (shape.label, dictionary(py, &shape.metadata)?, PyArray1::from_vec(py, shape.series), outline)
+        (shape.label, dictionary(py, &shape.metadata)?, PyArray1::from_vec(py, shape.series), outline, frame)
             .into_pyobject(py)
     }
 

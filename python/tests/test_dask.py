@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import dask.array as da
 import numpy as np
@@ -82,3 +83,27 @@ def test_a_worker_may_die_during_the_build_or_the_query(client, tmp_path, series
     kill_one_worker_after(client, tmp_path / "died searching", ridx.Index, "query")
     assert_same(ridx.dask.query(tmp_path / "shards", series[:30]), whole.query(series[:30]))
     assert len(list(tmp_path.glob("died *"))) == 2
+
+
+def test_a_shard_that_does_not_fit_never_appears(client, tmp_path, series, whole):
+    folder = tmp_path / "shards"
+    build(folder, series)
+    for misfit in (series[:5, :50], series[:10].reshape(5, 2, 64)):
+        with pytest.raises(ValueError, match="settings"):
+            ridx.dask.add(folder, da.from_array(misfit))
+    assert len(os.listdir(folder)) == 8
+    assert len(ridx.dask.add(folder, da.from_array(series[:5, :50]), length=64, metric=2)) == 805
+    with pytest.raises(ValueError, match="not a folder of shards"):
+        ridx.dask.add(whole.path, da.from_array(series[:5]))
+
+
+def test_files_are_neither_lost_nor_repeated(client, tmp_path, examples):
+    folder, oaks = tmp_path / "shards", shutil.copytree(examples / "leaves" / "oak", tmp_path / "leaves" / "oak")
+    count = len(ridx.dask.build(folder, oaks.parent))
+    (oaks / "new.csv").write_text("site,x,y\nA,0,0\nA,4,0\nA,0,3\n")
+    with pytest.raises(ValueError, match="already holds"):
+        ridx.dask.add(folder, [oaks.parent])
+    assert ridx.dask.add(folder, [oaks / "new.csv"]).verify()["shapes"] == count + 1
+
+    for where, hits in (("site=A", 1), ("site!=A", count)):
+        assert ridx.dask.query(folder, examples / "mystery.png", where=where).counts.tolist() == [hits]

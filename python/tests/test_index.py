@@ -176,3 +176,10 @@ def test_a_field_called_label_is_the_label(tmp_path, series):
     assert index.delete(where="label!=a") == 2 and index["0"].label == "a"
     index.add(series[4], ids="x", labels="c", metadata={"label": "d"})
     assert (index["x"].label, index["x"].metadata) == ("c", {"given_label": "d"})
+
+
+def test_a_stored_outline_finds_itself(tmp_path, examples):
+    index, name = ridx.create(tmp_path / "index", examples / "leaves"), str(examples / "leaves" / "oak" / "1.png")
+    shape, reading = index[name], ridx.Reading(coordinates=index[name].coordinates)
+    assert shape.coordinates == "image" and index.query(shape.outline, 1, reading=reading).ids == [name]
+    assert index.classify(pd.DataFrame(shape.outline, columns=["x", "y"]), reading=reading) == ["oak"]

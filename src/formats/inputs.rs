@@ -145,7 +145,7 @@ impl Inputs {
                     || file.path.canonicalize().is_ok_and(|path| path != table)
             });
         }
-        let mut run = Run::new(self, take)?;
+        let mut run = Run::new(self, &files, take)?;
         run.summary = summary;
         let is_small = |file: &InputFile| file.bytes <= SMALL || file.format == Format::Image;
         for files in files.chunk_by(|a, b| is_small(a) && is_small(b)) {
@@ -200,7 +200,7 @@ impl Inputs {
             format: Format::Text,
             bytes: 0,
         };
-        let mut run = Run::new(self, take)?;
+        let mut run = Run::new(self, &[], take)?;
         // With no file to come from, a shape replaces only the one with its id.
         let mut hand_on = |mut shapes: Vec<Shape>| {
             shapes.iter_mut().for_each(|shape| shape.source = None);

@@ -1,12 +1,13 @@
 //! A table of metadata, joined to shapes by id or by file name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::cells::Field;
 use super::decode::Text;
+use super::files::InputFile;
 use super::table::Table;
-use super::{Inputs, PassedOver, files};
+use super::{Inputs, PassedOver};
 use crate::{Error, Result, Shape, Value};
 
 /// The headings of a column that says which shape a row is about, in order of preference. Without any of
@@ -30,7 +31,7 @@ struct JoinRow {
 }
 
 impl Join {
-    pub fn load(path: &Path, inputs: &Inputs) -> Result<Self> {
+    pub fn load(path: &Path, inputs: &Inputs, files: &[InputFile]) -> Result<Self> {
         let name = path.display().to_string();
         let (mut table, mut lines) = (Table::open(Text::open(path, &name)?), Vec::new());
         while let Some(row) = table.next()? {
@@ -45,7 +46,7 @@ impl Join {
         })?;
         let (header_line, headings) = lines.drain(..=header).next_back().unwrap_or_default();
         let at = |line: u64| format!("{name}, line {line}");
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         if let Some(twice) = headings.iter().find(|heading| !heading.is_empty() && !seen.insert(*heading)) {
             return Err(Error::input(at(header_line), format!("two columns are called {twice:?}")));
         }
@@ -59,7 +60,7 @@ impl Join {
                 ),
             ));
         }
-        let key = key_column(&headings, &lines, inputs);
+        let key = key_column(&headings, &lines, files);
 
         let row = |(line, cells): &(u64, Vec<String>)| JoinRow {
             line: *line,
@@ -139,19 +140,19 @@ impl Join {
 }
 
 /// The column that says which shape a row is about. Bare numbers could match files called `1.png` and `2.png` by
-/// chance, so they give way to a column of file names, and the row numbers of R and pandas are never used.
-fn key_column(headings: &[String], lines: &[(u64, Vec<String>)], inputs: &Inputs) -> usize {
-    let all = |column: usize, holds: fn(&str) -> bool| {
-        let mut cells = lines.iter().take(100).filter_map(|(_, cells)| cells.get(column)).peekable();
-        cells.peek().is_some() && cells.all(|cell| holds(cell))
-    };
-    let is_numbers = |column: usize| all(column, |cell| cell.parse::<u64>().is_ok());
-    let is_files = |column: &usize| {
-        all(*column, |cell| Path::new(cell).extension().is_some() && files::may_hold_shapes(Path::new(cell)))
+/// chance, so they give way to a column that names the files, and the row numbers of R and pandas are never used.
+fn key_column(headings: &[String], lines: &[(u64, Vec<String>)], files: &[InputFile]) -> usize {
+    let is_numbers = |column: usize| {
+        lines.iter().filter_map(|(_, cells)| cells.get(column)).all(|cell| cell.parse::<u64>().is_ok())
     };
     let named = |key: &&str| headings.iter().position(|heading| heading.eq_ignore_ascii_case(key));
     let key = KEYS.iter().find_map(named).unwrap_or(usize::from(headings[0].is_empty() && is_numbers(0)));
-    (0..headings.len()).find(is_files).filter(|_| is_numbers(key) && !inputs.paths.is_empty()).unwrap_or(key)
+    if !is_numbers(key) {
+        return key;
+    }
+    let names: HashSet<&str> = files.iter().flat_map(|file| endings(&file.name)).collect();
+    let is_name = |cell: &String| names.contains(cell.trim_start_matches("./"));
+    lines.iter().find_map(|(_, cells)| cells.iter().position(is_name)).unwrap_or(key)
 }
 
 /// A path, then each of its endings that follows a separator.

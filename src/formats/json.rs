@@ -41,6 +41,10 @@ pub(super) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
         || start.starts_with(RECORD_SEPARATOR)
         || start.lines().take(2).filter(|line| is_whole(line)).count() == 2;
     let is_collection = start.lines().next().is_some_and(|line| line.contains("\"features\""));
+    // A detector's results are a bare list of annotations.
+    if start.starts_with('[') && start.contains("\"segmentation\"") && !start.contains("\"geometry\"") {
+        return coco::read(&Members::new(), sink);
+    }
     let says_so = start.contains("\"FeatureCollection\"");
     let mut features = geojson::Features::new(sink, &text.sample)?;
     if has_lines && !is_collection {

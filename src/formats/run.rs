@@ -20,8 +20,8 @@ pub(super) struct Run<'a, Take> {
 }
 
 impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Run<'a, Take> {
-    pub fn new(inputs: &'a Inputs, take: Take) -> Result<Self> {
-        let join = inputs.metadata.as_deref().map(|table| Join::load(table, inputs)).transpose()?;
+    pub fn new(inputs: &'a Inputs, files: &[InputFile], take: Take) -> Result<Self> {
+        let join = inputs.metadata.as_deref().map(|table| Join::load(table, inputs, files)).transpose()?;
         Ok(Self {
             inputs,
             take,

@@ -47,6 +47,9 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
     } else if columns.len() < *LENGTHS.start() {
         return sink.stray("a table with no outlines or series; for outlines, head two columns x and y");
     } else {
+        if axis(&preview.header) == Some(Axis::Even) {
+            sink.summary.pass_over(&file.name, "a first row in even steps, taken for the header");
+        }
         // As `export` heads them: c0t0, c0t1 and so on.
         let channels =
             headings.iter().filter(|name| name.starts_with('c') && name.ends_with("t0")).count().max(1);
@@ -79,18 +82,20 @@ pub(super) fn read(text: Text, preview: &Preview, sink: &mut Sink) -> Result<()>
 
 /// If nearly all headings are numbered, as t0, t1 and so on, marks the few that are not of their kind.
 fn odd_headings(header: &[String]) -> Vec<bool> {
-    let stem = |heading: &String| {
-        let letters = heading.chars().filter(|c| c.is_alphabetic());
-        heading
-            .ends_with(|c: char| c.is_ascii_digit())
-            .then(|| letters.take(if number(heading).is_some() { 0 } else { 64 }).collect::<String>())
-    };
-    let (stems, mut counts): (Vec<_>, HashMap<_, usize>) =
-        (header.iter().map(stem).collect(), HashMap::new());
-    stems.iter().flatten().for_each(|stem| *counts.entry(stem).or_default() += 1);
-    let (numbered, most) = (counts.values().sum::<usize>(), counts.values().copied().max().unwrap_or(0));
-    let is_odd = |stem: &Option<String>| stem.as_ref().is_none_or(|stem| 2 * counts[stem] < most);
-    stems.iter().map(|stem| 4 * numbered > 3 * header.len() && is_odd(stem)).collect()
+    fn stem(heading: &str) -> Option<&str> {
+        let stem = if number(heading).is_some() {
+            ""
+        } else {
+            heading.trim_end_matches(|c: char| !c.is_alphabetic())
+        };
+        heading.ends_with(|c: char| c.is_ascii_digit()).then_some(stem)
+    }
+    let mut counts = HashMap::<_, usize>::new();
+    header.iter().filter_map(|heading| stem(heading)).for_each(|stem| *counts.entry(stem).or_default() += 1);
+    let is_most = |count: usize| 4 * count > 3 * header.len();
+    let (are_numbered, are_alike) = (is_most(counts.values().sum()), counts.values().copied().any(is_most));
+    let is_odd = |heading: &String| stem(heading).map_or(are_numbered, |stem| are_alike && counts[stem] <= 2);
+    header.iter().map(is_odd).collect()
 }
 
 /// The places of x and y for each point, under headings such as x1, y1, x2, y2.
@@ -156,7 +161,9 @@ fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
     match [0, last].into_iter().filter(|&column| is_free(column)).find(is_text) {
         Some(column) => Ok(Some(column)),
         None if !is_free(0) => Ok(None),
-        None if is_whole(0) && (is_ucr || (all_whole && name.ends_with(".tsv"))) => Ok(Some(0)),
+        None if is_whole(0) && (is_ucr || ((all_whole || is_plain(0)) && name.ends_with(".tsv"))) => {
+            Ok(Some(0))
+        }
         None if is_whole(0) && preview.header.is_empty() && (all_whole || !(is_plain(0) || varies(0))) => {
             doubt(0)
         }
@@ -167,22 +174,30 @@ fn label_column(preview: &Preview, sink: &Sink) -> Result<Option<usize>> {
     }
 }
 
-/// Whether a row numbers its columns, as pandas and spreadsheets do, or gives their angles or times: it rises in
-/// even steps, and the next row does not.
+/// How plainly a row of numbers is an axis, such as the times or angles that head columns.
+#[derive(PartialEq)]
+enum Axis {
+    /// It counts from 0 or 1, as pandas and spreadsheets do, or stands beside a heading such as `id`.
+    Plain,
+    /// It only moves in even steps.
+    Even,
+}
+
+fn axis(cells: &[String]) -> Option<Axis> {
+    let numbers: Vec<f64> = cells.iter().filter_map(|cell| number(cell)).collect();
+    let [first, .., last] = numbers[..] else { return None };
+    let step = (last - first) / (numbers.len() - 1) as f64;
+    if numbers.len() < *LENGTHS.start() || !numbers.windows(2).all(|pair| (pair[1] - pair[0]) * step > 0.0) {
+        return None;
+    }
+    let is_even =
+        numbers.iter().zip(0..).all(|(number, t)| ((number - first) / step - f64::from(t)).abs() < 0.02);
+    let counts = is_even && (first == 0.0 || first == 1.0) && step == 1.0 && !cells.concat().contains('.');
+    let is_heading = |cell: &String| IDS.iter().chain(&LABELS).any(|name| cell.eq_ignore_ascii_case(name));
+    if counts || cells.iter().any(is_heading) { Some(Axis::Plain) } else { is_even.then_some(Axis::Even) }
+}
+
+/// Whether a row of numbers heads the table.
 pub(super) fn is_numbered_header(cells: &[String], next: &[String]) -> bool {
-    let start_and_step = |cells: &[String]| {
-        let numbers: Vec<f64> = cells.iter().filter_map(|cell| number(cell)).collect();
-        let [first, .., last] = numbers[..] else { return None };
-        let step = (last - first) / (numbers.len() - 1) as f64;
-        let is_even = numbers
-            .iter()
-            .zip(0..)
-            .all(|(number, t)| (number - first - step * f64::from(t)).abs() < 0.02 * step);
-        (is_even && numbers.len() >= *LENGTHS.start() && numbers.len() + 2 >= cells.len())
-            .then_some((first, step))
-    };
-    let counts =
-        |(first, step)| (first == 0.0 || first == 1.0) && step == 1.0 && !cells.concat().contains('.');
-    start_and_step(cells)
-        .is_some_and(|row| counts(row) || (!next.is_empty() && start_and_step(next).is_none()))
+    axis(cells).is_some_and(|kind| kind == Axis::Plain || (!next.is_empty() && axis(next).is_none()))
 }

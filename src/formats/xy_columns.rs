@@ -20,6 +20,13 @@ const AXES: [(&[&str], &[&str], Frame); 3] = [
 const POINT_WORDS: [&str; 12] =
     ["coord", "point", "pt", "vertex", "index", "idx", "order", "seq", "landmark", "node", "t", "z"];
 
+/// Any other word that ends so, such as `cellid`, heads an id.
+const NOT_IDS: [&str; 5] = ["centroid", "hybrid", "valid", "solid", "grid"];
+
+/// Words that tell apart two measurements of one coordinate.
+const UNITS: [&str; 12] =
+    ["px", "pixel", "pixels", "m", "cm", "mm", "um", "µm", "local", "global", "raw", "scaled"];
+
 /// With more columns than this that change from row to row, a table lists objects, and not an outline.
 const MOST_MEASURES: usize = 3;
 
@@ -80,11 +87,10 @@ impl Columns {
         }
 
         let is_sparse = steady.iter().any(|&column| survey.is_sparse(column));
-        let points: Vec<[f64; 2]> = (preview.column(xy[0]).zip(preview.column(xy[1])))
-            .map(|cells| <[_; 2]>::from(cells).map(|cell| number(cell).unwrap_or(f64::NAN)))
-            .collect();
-        steady.retain(|&column| survey.is_id(column) || survey.changes_between_outlines(column, &points));
-        let label = preview.find(sink.inputs.label.as_deref().as_slice()).or(preview.find(&LABELS));
+        let [label, id] =
+            [&sink.inputs.label, &sink.inputs.id_from].map(|name| preview.find(name.as_deref().as_slice()));
+        let steady = survey.naming(steady, [label, id], xy);
+        let label = label.or(preview.find(&LABELS));
         Ok(Found::Outlines(Self { xy, frame, key: survey.key(&steady, label, xy), steady, is_sparse }))
     }
 }
@@ -113,7 +119,7 @@ impl<'a> Survey<'a> {
     }
 
     fn is_id(&self, column: usize) -> bool {
-        self.has_word(column, |word| word.ends_with("id") || word == "specimen")
+        self.has_word(column, |word| word == "specimen" || (word.ends_with("id") && !NOT_IDS.contains(&word)))
             && !self.numbers_points(column)
     }
 
@@ -132,14 +138,19 @@ impl<'a> Survey<'a> {
     }
 
     fn named_axes(&self) -> Option<([usize; 2], Frame)> {
-        AXES.iter().find_map(|&(xs, ys, frame)| {
-            Some(([*self.headed(xs).first()?, *self.headed(ys).first()?], frame)).filter(|([x, y], _)| x != y)
-        })
+        let first = |names| self.headed(names).into_iter().min_by_key(|&column| self.starts_steady(column));
+        AXES.iter()
+            .find_map(|&(xs, ys, frame)| Some(([first(xs)?, first(ys)?], frame)).filter(|([x, y], _)| x != y))
     }
 
-    /// Whether outlines stand side by side.
+    /// Whether outlines stand side by side. Pairs that name different units are taken for one outline.
     fn has_rival_axes(&self) -> bool {
-        let several = |names| self.headed(names).into_iter().filter(|&column| self.moves(column)).count() > 1;
+        let several = |names| {
+            let mut columns = self.headed(names);
+            columns.retain(|&column| !self.starts_steady(column));
+            let units = |&column: &usize| UNITS.map(|unit| self.has_word(column, |word| word == unit));
+            columns.iter().take(WIDEST).map(units).collect::<HashSet<_>>().len() < columns.len()
+        };
         AXES.iter().any(|&(xs, ys, _)| several(xs) && several(ys))
     }
 
@@ -189,6 +200,28 @@ impl<'a> Survey<'a> {
         starts.iter().skip(1).map(|&(row, _)| row).collect()
     }
 
+    /// Of the columns that start steady, those that belong to whole outlines. `chosen` are the user's.
+    fn naming(&self, mut steady: Vec<usize>, chosen: [Option<usize>; 2], xy: [usize; 2]) -> Vec<usize> {
+        let point = |row: &Vec<String>| {
+            xy.map(|column| row.get(column).and_then(|cell| number(cell)).unwrap_or(f64::NAN))
+        };
+        let points: Vec<_> = self.preview.rows.iter().map(point).collect();
+        let ids: Vec<usize> = steady.iter().copied().filter(|&column| self.is_id(column)).collect();
+        let starts: HashSet<usize> = ids.iter().flat_map(|&column| self.changes(column, 1)).collect();
+        steady.retain(|&column| {
+            chosen.contains(&Some(column))
+                || self.changes(column, 1).iter().all(|row| starts.contains(row))
+                || (ids.is_empty() && self.may_name(column))
+                || self.changes_between_outlines(column, &points)
+        });
+        steady
+    }
+
+    /// Whether each of its values lasts long enough for an outline.
+    fn may_name(&self, column: usize) -> bool {
+        !self.numbers_points(column) && self.changes(column, 1) == self.changes(column, 3)
+    }
+
     /// Whether it changes where rings end, if at all, but for slips. A height or a flag changes along the way.
     fn changes_between_outlines(&self, column: usize, points: &[[f64; 2]]) -> bool {
         let end_rings = |ends: &[usize]| {
@@ -200,7 +233,7 @@ impl<'a> Survey<'a> {
         end_rings(&self.changes(column, 1)) || (!lasting.is_empty() && end_rings(&lasting))
     }
 
-    /// The one id column, or else all that could name an outline; and any other that changes where those do not.
+    /// The one id column, or else all that could name an outline; and any others that it takes to tell outlines apart.
     fn key(&self, steady: &[usize], label: Option<usize>, [x, _]: [usize; 2]) -> Vec<usize> {
         let is_height = |column: usize| {
             let is_unnamed = self.preview.header.is_empty() && column > x;
@@ -223,7 +256,14 @@ impl<'a> Survey<'a> {
             starts.extend(self.changes(column, 1));
             key.extend((starts.len() > known).then_some(column));
         }
+        // Ids may start afresh in each site or field of view.
+        let cells =
+            |row: usize| key.iter().map(|&column| self.preview.rows[row].get(column)).collect::<Vec<_>>();
+        if starts.iter().chain(&[0]).map(|&row| cells(row)).collect::<HashSet<_>>().len() <= starts.len() {
+            key.extend(steady.iter().filter(|&&column| !self.changes(column, 1).is_empty()));
+        }
         key.sort_unstable();
+        key.dedup();
         key
     }
 }

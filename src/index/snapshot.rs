@@ -1,5 +1,6 @@
 //! An index as of one commit.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -91,6 +92,16 @@ impl Snapshot {
     #[must_use]
     pub fn named(self, path: impl Into<PathBuf>) -> Self {
         Self { state: Arc::new(State { path: path.into(), ..Arc::unwrap_or_clone(self.state) }), ..self }
+    }
+
+    /// The same shapes, which may be filtered by these fields even if none has them. For a shard, they are those
+    /// of the whole collection.
+    #[must_use]
+    pub fn with_fields(self, fields: &[String]) -> Self {
+        let mut state = Arc::unwrap_or_clone(self.state);
+        let known: HashSet<_> = state.manifest.fields.iter().cloned().collect();
+        state.manifest.fields.extend(fields.iter().filter(|field| !known.contains(*field)).cloned());
+        Self { state: Arc::new(state), ..self }
     }
 
     /// Where it was opened.

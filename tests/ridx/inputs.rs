@@ -84,6 +84,10 @@ fn the_same_visible_shape_matches_itself_in_every_format() {
                 .to_string(),
         ),
         (
+            "results.json",
+            json!([{"score": 0.9, "segmentation": [ring(|x, y| [x, 9. - y]).concat()]}]).to_string(),
+        ),
+        (
             "drawing.svg",
             format!(
                 "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><rect width='9' height='9'/><g transform='translate(1 8) scale(1 -1)'><polygon points='{}'/></g></svg>",

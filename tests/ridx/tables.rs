@@ -149,6 +149,19 @@ fn outlines_are_parted_by_whichever_column_changes_between_them() {
         assert_eq!(areas("t.csv"), areas("clean.csv"), "{}", &table[..80]);
     }
 
+    let twice = |seed| {
+        blob(seed)
+            .iter()
+            .map(|[x, y]| format!("{seed},9,9,{x:.4},{y:.4},{},{}\n", x * 9., y * 9.))
+            .collect::<String>()
+    };
+    scratch.write("t.csv", format!("id,centre_x,centre_y,x_mm,y_mm,x_px,y_px\n{}{}", twice(1), twice(2)));
+    assert_eq!(areas("t.csv"), areas("clean.csv"));
+    scratch.write("t.csv", steady("site,id", ["A,0,", "A,1,"]) + &plain(3, "B,0,"));
+    assert_eq!(names(&scratch.read("t.csv")), ["t.csv#A/0", "t.csv#A/1", "t.csv#B/0"]);
+    scratch.write("t.csv", format!("name,x,y\n{}", outline(1, |row| format!("half{},", row / 100))));
+    assert_eq!(names(&scratch.read("t.csv")), ["t.csv#half0", "t.csv#half1"]);
+
     // A slip in a name parts an outline, which is reported, and joins none.
     let slipped = |at: usize| outline(1, |row| if row == at { "s,Left," } else { "s,left," }.to_owned());
     scratch.write("t.csv", format!("specimen,side,x,y\n{}{}", slipped(0), plain(2, "s,right,")));
@@ -203,6 +216,10 @@ fn only_a_series_own_columns_and_rows_are_its_values() {
     for table in [
         format!("400,410,420,430,440,450,460,470\n{series}"),
         format!("0.0,0.1,0.2,0.3,0.4,0.5,0.6,0.7\n{series}"),
+        format!("id,site,label,0,1,2,3,4,5,6,7\na,n,oak,{series}"),
+        format!(",id,0,1,2,3,4,5,6,7,label\n0,a,{series},oak"),
+        format!("id,90,64,32,16,8,4,2.5,1\na,{series}"),
+        format!("Jan-30,Jan-31,Feb-1,Feb-2,Feb-3,Feb-4,Feb-5,Feb-6\n{series}"),
         format!("t0,t1,t2,t3,t4,t5,t6,t7,pc1,depth_m2\n{series},0.25,7.5"),
     ] {
         scratch.write("t.csv", &table);
@@ -210,6 +227,8 @@ fn only_a_series_own_columns_and_rows_are_its_values() {
         assert!(read.len() == 1 && read[0].series == [0.5, 1.0, 2.0, 3.5, 4.0, 3.0, 2.0, 1.5], "{table}");
     }
     assert_eq!(scratch.read("t.csv")[0].metadata["depth_m2"], Value::Number(7.5));
+    scratch.write("ramp.csv", format!("400,410,420,430,440,450,460,470\n{series}"));
+    assert!(scratch.run("create ramp ramp.csv", 0).1.contains("taken for the header"));
     scratch.refuses("create index t.csv --label 99", 1, &["column 99", "has 10"]);
 
     scratch.write("t.csv", "0.5,1,1.5,2,2.5,3,3.5,4\n1.5,2,2.5,3,3.5,4,4.5,5\n");
@@ -228,7 +247,7 @@ fn metadata_goes_by_file_names_and_never_by_row_numbers() {
         "\"\",\"image\",\"label\"\n\"1\",\"2.txt\",1.10\n\"2\",\"1.txt\",1.1\n",
         ",image,label\n0,1.txt,1.1\n1,2.txt,1.10\n",
         "id,file,label\n2,1.txt,1.1\n1,2.txt,1.10\n",
-        "id,label\n1,1.1\n2,1.10\n",
+        "id,label,photo\n1,1.1,IMG_1.jpg\n2,1.10,IMG_2.jpg\n",
         "Leaves, collected 2020\nfile,label,weight\n1.txt,1.1,1.234\n2.txt,1.10,120\n",
     ] {
         scratch.write("table.csv", table);
