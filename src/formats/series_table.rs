@@ -193,7 +193,9 @@ fn axis(cells: &[String]) -> Option<Axis> {
     let is_even =
         numbers.iter().zip(0..).all(|(number, t)| ((number - first) / step - f64::from(t)).abs() < 0.02);
     let counts = is_even && (first == 0.0 || first == 1.0) && step == 1.0 && !cells.concat().contains('.');
-    let is_heading = |cell: &String| IDS.iter().chain(&LABELS).any(|name| cell.eq_ignore_ascii_case(name));
+    let is_heading = |cell: &String| {
+        IDS.iter().chain(&["label", "class", "species"]).any(|name| cell.eq_ignore_ascii_case(name))
+    };
     if counts || cells.iter().any(is_heading) { Some(Axis::Plain) } else { is_even.then_some(Axis::Even) }
 }
 

@@ -64,7 +64,7 @@ impl Columns {
             return Ok(Found::Unusable("several pairs of x and y columns; put each outline below the last"));
         }
         let others = (0..preview.width()).filter(|column| !xy.contains(column));
-        let (mut steady, mut changing): (Vec<_>, Vec<_>) =
+        let (steady, mut changing): (Vec<_>, Vec<_>) =
             others.partition(|&column| survey.starts_steady(column));
         changing.retain(|&column| !survey.numbers_points(column));
         if changing
