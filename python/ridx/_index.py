@@ -69,9 +69,9 @@ class Index(Drawn):
     Every change is all or nothing, and is on the disk when its method returns.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, _fields: Iterable[str] = ()) -> None:
         self.path = os.path.abspath(path)
-        self._native = _native.Index(self.path, [])
+        self._native = _native.Index(self.path, list(_fields))
 
     def add(
         self,

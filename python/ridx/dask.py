@@ -24,7 +24,6 @@ from dask.delayed import delayed
 from numpy.typing import ArrayLike
 
 import ridx
-from ridx import _native
 from ridx._results import PER_HIT, PER_QUERY, Result, Table
 from ridx._shapes import Path, Shapes, items_of
 
@@ -176,8 +175,7 @@ def query(folder: Path, shapes: Shapes, k: int | None = None, *, radius: float |
 
 
 def _search(fields: list[str], shard: str, k: int | None, options: dict[str, Any], shapes: Shapes, radii: Any) -> Table:
-    index = ridx.open(shard)
-    index._native = _native.Index(shard, fields)
+    index = ridx.Index(shard, _fields=fields)
     return Table.of(index.query(shapes, k, radius=radii, **options)._columns)
 
 

@@ -151,14 +151,16 @@ impl Reading {
                         keep_all(shapes)
                     })
                 }
-                View::Files(paths) => self.read_files(paths, keep_all),
+                View::Files(paths) if self.strict => self.read_every_file(paths, keep_all),
+                View::Files(paths) => self.inputs(paths, None)?.read(keep_all),
             }?;
             notes.extend(notes_of(&summary));
         }
         take(batch).map(|()| notes)
     }
 
-    fn read_files(
+    /// Fails if a file that is named gives no shape.
+    fn read_every_file(
         &self,
         paths: &[PathBuf],
         mut take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
@@ -169,9 +171,7 @@ impl Reading {
             take(shapes)
         })?;
         let notes = notes_of(&summary);
-        let are_lost =
-            sources.len() < paths.iter().filter(|path| path.is_file()).count() && !notes.is_empty();
-        match self.strict && are_lost {
+        match !notes.is_empty() && sources.len() < paths.iter().filter(|path| path.is_file()).count() {
             true => Err(Error::Usage(format!("every file must give a shape, and ridx {}", notes.join("; ")))),
             false => Ok(summary),
         }

@@ -127,8 +127,8 @@ impl Field {
         };
         let mut numbers = Numbers::between(self.separator);
         let is_code = |cell: &str, number: f64| {
-            let is_long = cell.len() > 15 || (cell.len() > 1 && cell.starts_with('0'));
-            (is_long && cell.bytes().all(|byte| byte.is_ascii_digit()))
+            let is_inexact = cell.len() > 15 || (cell.len() > 1 && cell.starts_with('0'));
+            (is_inexact && cell.bytes().all(|byte| byte.is_ascii_digit()))
                 || (self.is_name && class(cell).replace(',', ".") != number.to_string())
         };
         if let Some(values) = all(&mut |cell| {

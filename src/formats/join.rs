@@ -38,9 +38,9 @@ impl Join {
             lines.push((row.line, row.owned()));
         }
         // A table that joins anything has at least two columns. A title has one, unless it holds a comma.
-        let starts_with_key = |cell: &String| KEYS.iter().any(|key| cell.eq_ignore_ascii_case(key));
+        let is_key = |cell: &String| KEYS.iter().any(|key| cell.eq_ignore_ascii_case(key));
         let wide = (0..lines.len()).filter(|&row| lines[row].1.len() > 1);
-        let header = wide.clone().take(3).find(|&row| starts_with_key(&lines[row].1[0])).or(wide.min());
+        let header = wide.clone().take(3).find(|&row| is_key(&lines[row].1[0])).or(wide.min());
         let header = header.ok_or_else(|| {
             Error::input(&name, "a metadata table needs a header, a column of ids or file names, and a field")
         })?;

@@ -61,9 +61,9 @@ pub(super) fn read(sink: &mut Sink) -> Result<()> {
 /// byte 29, where `dbase` knows the usual values but for 87, "ANSI".
 fn encoding(code_page: Option<&str>, table: &Path) -> Option<DynEncoding> {
     let mut header = [0; 30];
-    let is_ansi =
-        File::open(table).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header[29] == 87;
-    let name = code_page.or(is_ansi.then_some("1252"))?.trim();
+    let mut is_ansi =
+        || File::open(table).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header[29] == 87;
+    let name = code_page.or_else(|| is_ansi().then_some("1252"))?.trim();
     DynEncoding::from_name(name).or_else(|| DynEncoding::from_name(name.rsplit([' ', '-']).next()?))
 }
 

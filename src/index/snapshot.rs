@@ -98,6 +98,9 @@ impl Snapshot {
     /// of the whole collection.
     #[must_use]
     pub fn with_fields(self, fields: &[String]) -> Self {
+        if fields.is_empty() {
+            return self;
+        }
         let mut state = Arc::unwrap_or_clone(self.state);
         let known: HashSet<_> = state.manifest.fields.iter().cloned().collect();
         state.manifest.fields.extend(fields.iter().filter(|field| !known.contains(*field)).cloned());
