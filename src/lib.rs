@@ -12,6 +12,10 @@ mod error;
 #[cfg(feature = "formats")]
 pub mod formats;
 mod index;
+#[cfg(feature = "formats")]
+mod input;
+#[cfg(feature = "formats")]
+mod output;
 mod progress;
 #[cfg(feature = "formats")]
 pub mod report;

@@ -1,0 +1,3 @@
+//! Arrays of numbers.
+
+pub(super) mod npy;

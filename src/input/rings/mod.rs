@@ -1,0 +1,3 @@
+//! Rings, whatever their source.
+
+pub(super) mod nest;
