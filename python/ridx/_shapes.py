@@ -133,7 +133,7 @@ def naming(
 
     def field(value: Any) -> object:
         value = value.item() if isinstance(value, np.generic) else value
-        is_exact = isinstance(value, float) or (isinstance(value, int) and abs(value) <= 2**53)
+        is_exact = isinstance(value, float) or (isinstance(value, int) and -(2**63) <= value < 2**63)
         return value if is_exact else str(value)
 
     if hasattr(metadata, "columns"):

@@ -75,9 +75,10 @@ pub fn dictionary<'py>(py: Python<'py>, metadata: &Metadata) -> PyResult<Bound<'
     let dictionary = PyDict::new(py);
     for (name, value) in metadata {
         match value {
-            Value::Text(text) => dictionary.set_item(name, text),
+            Value::Integer(integer) => dictionary.set_item(name, integer),
             Value::Number(number) => dictionary.set_item(name, number),
             Value::Bool(flag) => dictionary.set_item(name, flag),
+            text => dictionary.set_item(name, text.to_string()),
         }?;
     }
     Ok(dictionary)

@@ -61,6 +61,7 @@ struct Fixed(Option<String>, Option<usize>, String, Option<usize>, Option<usize>
 enum Field {
     Bool(bool),
     Text(String),
+    Integer(i64),
     Number(f64),
 }
 
@@ -80,6 +81,7 @@ impl Naming {
             let value = match field {
                 Field::Bool(flag) => Value::Bool(*flag),
                 Field::Text(text) => Value::Text(text.clone()),
+                Field::Integer(integer) => Value::Integer(*integer),
                 Field::Number(number) => Value::Number(*number),
             };
             shape.metadata.insert(name.clone(), value);
@@ -332,6 +334,7 @@ impl Index {
             .try_for_each(|(name, value)| dictionary.set_item(name, value))?;
         dictionary.set_item("signature", info.signature.map(|signature| signature.name()))?;
         dictionary.set_item("metric", info.metric.to_string())?;
+        dictionary.set_item("format", info.format)?;
         dictionary.set_item("fields", info.fields).map(|()| dictionary)
     }
 

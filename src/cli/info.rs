@@ -42,6 +42,7 @@ pub(super) fn describe(info: &crate::Info) -> Value {
         "channels": info.channels,
         "metric": info.metric.to_string(),
         "polynomial": info.polynomial,
-    "fields": info.fields,
+        "fields": info.fields,
+        "format": info.format,
     })
 }

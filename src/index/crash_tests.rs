@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Index, Info, Options, StoredShape, Writer};
+use crate::error::At;
 use crate::storage::Disk;
 use crate::storage::simulated::{Fault, Simulated, SyncSite};
 use crate::{Error, Result, Shape};
@@ -15,23 +16,28 @@ const HOME: &str = "/index";
 enum Change {
     /// With this many shapes.
     Create(usize),
+    /// Copies in an index of format 1, with segments of 130 and 3 shapes.
+    Inherit,
     /// This many shapes, from this number on.
     Append(usize, usize),
     Replace(usize),
-    Delete(usize),
+    Delete(&'static str),
     Compact,
 }
-use Change::{Append, Compact, Create, Delete, Replace};
+use Change::{Append, Compact, Create, Delete, Inherit, Replace};
 
 /// What has been done before, and the change that fails. 130 shapes are too many to merge with a few.
-const STORIES: [(&[Change], Change); 7] = [
+const STORIES: [(&[Change], Change); 10] = [
     (&[], Create(0)),
     (&[], Create(5)),
     (&[Create(5)], Append(3, 200)),
     (&[Create(130)], Append(3, 200)),
     (&[Create(5)], Replace(1)),
-    (&[Create(5), Append(1, 200)], Delete(1)),
-    (&[Create(130), Append(3, 200), Delete(1)], Compact),
+    (&[Create(5), Append(1, 200)], Delete("1")),
+    (&[Create(130), Append(3, 200), Delete("1")], Compact),
+    (&[Inherit], Delete("a.tsv#2")),
+    (&[Inherit], Append(3, 200)),
+    (&[Inherit], Compact),
 ];
 
 impl Change {
@@ -42,17 +48,33 @@ impl Change {
         };
         let mut writer = match self {
             Create(_) => Writer::create_on(disk, Path::new(HOME), &Options::new())?,
+            Inherit => return copy_golden(&*disk).at(Path::new(HOME)),
             _ => Index::open_on(disk, Path::new(HOME))?.writer()?,
         };
         match self {
             Create(count) => (0..count).try_for_each(|id| writer.add(&shape(id, id)))?,
             Append(count, first) => (first..first + count).try_for_each(|id| writer.add(&shape(id, id)))?,
             Replace(id) => writer.replace(&shape(id, 999))?,
-            Delete(id) => writer.delete(&id.to_string())?,
+            Delete(id) => writer.delete(id)?,
+            Inherit => {}
             Compact => writer.compact(),
         }
         writer.commit()
     }
+}
+
+fn copy_golden(disk: &dyn Disk) -> std::io::Result<()> {
+    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/v1/zscore-two-segments");
+    let home = Path::new(HOME);
+    disk.create_dir(home, home)?;
+    for entry in std::fs::read_dir(golden)? {
+        let entry = entry?;
+        let mut file = disk.create(&home.join(entry.file_name()))?;
+        file.write_at(0, &std::fs::read(entry.path())?)?;
+        file.sync()?;
+    }
+    disk.sync_dir(home)?;
+    disk.sync_dir(Path::new("/"))
 }
 
 /// What an index holds, if there is one.
@@ -108,7 +130,7 @@ impl Trial {
         let (before, whole) = (self.contents(start)?, start.fork(None));
         change.apply(&whole).map_err(|error| error.to_string())?;
         let (after, operations) = (self.contents(&whole)?, whole.state().operations);
-        self.syncs.extend(&whole.state().syncs);
+        self.syncs.extend(whole.state().syncs.iter().filter(|site| site.file() != file!()));
 
         let mut disks = Vec::new();
         for at in 0..=operations {

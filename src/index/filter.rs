@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::Snapshot;
+use super::number::Number;
 use crate::segment::{Field, Record};
 use crate::storage::{Row, RowSet};
 use crate::{Error, Result};
@@ -26,7 +27,7 @@ pub struct Condition {
     /// The outcomes of comparing the shape's value with ours that pass.
     passes: &'static [Ordering],
     text: String,
-    number: Option<f64>,
+    number: Option<Number>,
 }
 
 /// Longer signs first, so that `<=` is not read as `<`.
@@ -68,18 +69,14 @@ impl FromStr for Condition {
             ));
         }
         let text = quoted.unwrap_or(value);
-        Ok(Self { field: field.to_owned(), passes, text: text.to_owned(), number: number(text) })
+        Ok(Self { field: field.to_owned(), passes, text: text.to_owned(), number: Number::parse(text) })
     }
-}
-
-fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 impl Condition {
     fn suits(&self, value: Field) -> bool {
         match value {
-            Field::Number(_) => self.number.is_some(),
+            Field::Integer(_) | Field::Number(_) => self.number.is_some(),
             Field::Bool(_) => ["true", "false"].iter().any(|word| self.text.eq_ignore_ascii_case(word)),
             Field::Text(_) => true,
         }
@@ -88,10 +85,11 @@ impl Condition {
     fn holds(&self, value: Option<Field>) -> bool {
         let by_size = self.passes.contains(&Ordering::Less) != self.passes.contains(&Ordering::Greater);
         let order = value.and_then(|value| match value {
-            Field::Number(value) => value.partial_cmp(&self.number?),
+            Field::Integer(value) => Number::Integer(value).compare(self.number?),
+            Field::Number(value) => Number::Float(value).compare(self.number?),
             Field::Bool(value) => Some(value.cmp(&self.text.to_ascii_lowercase().parse().ok()?)),
             Field::Text(value) => match self.number {
-                Some(ours) if by_size => number(value)?.partial_cmp(&ours),
+                Some(ours) if by_size => Number::parse(value)?.compare(ours),
                 _ => Some(value.cmp(&self.text)),
             },
         });

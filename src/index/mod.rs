@@ -5,6 +5,8 @@ mod crash_tests;
 mod filter;
 mod ids;
 mod merge;
+mod notes;
+mod number;
 mod options;
 mod places;
 mod query;

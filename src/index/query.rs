@@ -252,7 +252,7 @@ impl<'a> Query<'a> {
         let hits = self.hits(&targets, found, k)?;
 
         for (target, log) in targets.iter().zip(&logs) {
-            for (region, pages) in target.reader.layout.count_by_region(log) {
+            for (region, pages) in target.reader.layout.regions.count_pages(log) {
                 *stats.pages_by_region.entry(region).or_default() += pages;
                 stats.pages_read += pages;
             }

@@ -41,7 +41,12 @@ pub(super) fn join(folder: &Path, shards: &[PathBuf]) -> Result<Snapshot> {
         let compared = |settings: Settings| Settings { centres: None, resample: false, ..settings };
         match first {
             _ if plan.is_none() => continue,
-            None => (first, all.manifest.settings, all.plan) = (Some(path), manifest.settings, plan),
+            None => {
+                first = Some(path);
+                all.manifest.settings = manifest.settings;
+                all.manifest.notes = manifest.notes.clone();
+                all.plan = plan;
+            }
             Some(first) if compared(manifest.settings) != compared(all.manifest.settings) => {
                 let cause = format!(
                     "its signature, length, channels, metric or polynomials differ from those of {}",
@@ -51,6 +56,9 @@ pub(super) fn join(folder: &Path, shards: &[PathBuf]) -> Result<Snapshot> {
             }
             Some(_) => {}
         }
+        all.manifest.version = all.manifest.version.min(manifest.version);
+        all.manifest.file_size += manifest.file_size;
+        all.manifest.notes.retain(|name, text| manifest.notes.get(name) == Some(text));
         let number = |name: String| {
             *numbers.entry(name).or_insert_with_key(|name: &String| {
                 all.manifest.fields.push(name.clone());

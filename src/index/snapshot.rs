@@ -40,6 +40,8 @@ pub(super) struct State {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Info {
+    /// The version of the format. Any commit brings an older index up to the current one. Of shards, the oldest.
+    pub format: u32,
     /// The shapes that a search can find.
     pub shapes: usize,
     /// The shapes that are deleted, but take up room until their segment is merged.
@@ -189,10 +191,11 @@ impl Snapshot {
         let manifest = &self.state.manifest;
         let pages = manifest.segments.iter().map(|entry| entry.pages).sum();
         Info {
+            format: manifest.version.number(),
             shapes: self.len(),
             deleted: manifest.segments.iter().map(|entry| entry.deleted.len()).sum(),
             segments: manifest.segments.len(),
-            bytes: pages * PAGE_SIZE as u64 + manifest.encode().len() as u64,
+            bytes: pages * PAGE_SIZE as u64 + manifest.file_size,
             pages,
             signature: manifest.settings.signature,
             length: manifest.settings.length,

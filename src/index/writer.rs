@@ -26,7 +26,7 @@ pub struct Writer {
     /// The index as it was.
     before: Snapshot,
     /// The index as it will be.
-    manifest: Manifest,
+    pub(super) manifest: Manifest,
     /// Open segments for all of `manifest`'s, which include those that this writer has already filled.
     segments: Vec<Arc<Segment>>,
     draft: Option<Draft>,
@@ -145,7 +145,8 @@ impl Writer {
         deleted(&self.manifest) - deleted(&self.before.state.manifest)
     }
 
-    /// Has the commit merge all segments, and drop all deleted shapes from the disk.
+    /// Has the commit merge all segments, drop all deleted shapes from the disk, and rewrite any segment of an
+    /// earlier format.
     pub fn compact(&mut self) {
         self.compact = true;
     }
@@ -155,7 +156,18 @@ impl Writer {
         self.ensure_sound()?;
         self.ids = Ids::default();
         let mut added = self.draft.take();
-        let runs = merge::plan(&self.manifest.segments, added.as_ref().map_or(0, Draft::len), self.compact);
+        let sizes: Vec<_> = self
+            .manifest
+            .segments
+            .iter()
+            .zip(&self.segments)
+            .map(|(entry, segment)| merge::Candidate {
+                live: entry.live_rows(),
+                deleted: entry.deleted.len(),
+                is_outdated: segment.is_outdated(),
+            })
+            .collect();
+        let runs = merge::plan(&sizes, added.as_ref().map_or(0, Draft::len), self.compact);
         // From the back, so that the runs still to come keep their places.
         for run in runs.into_iter().rev() {
             let draft = self.gather(run.clone(), added.take())?;

@@ -55,7 +55,7 @@ fn no_series_page_is_read_but_for_a_live_shape_that_passed_every_bound() {
     let entry = segment::build(draft, &settings, &mut transaction, &()).unwrap();
     let segment = Segment::open(&RealDisk, transaction.dir(), &entry, &settings).unwrap();
     let (unlogged, fourier, mut hidden) = (segment.reader(None), Fourier::new(DIMS), RowSet::default());
-    let start = unlogged.layout.bytes(Region::Series).start;
+    let start = unlogged.layout.regions.bytes(Region::Series).start;
     let pages_of = |row: Row| {
         let words = unlogged.series_words(row, 0..DIMS.values());
         [start + 4 * words.start, start + 4 * words.end - 1].map(PageNo::holding)
@@ -75,7 +75,8 @@ fn no_series_page_is_read_but_for_a_live_shape_that_passed_every_bound() {
         let passed: Vec<Row> =
             live.filter(|&row| sketch_bound(unlogged, &scorer, row) <= 1.03 * last).collect();
         let allowed: BTreeSet<PageNo> = passed.iter().flat_map(|&row| pages_of(row)).collect();
-        let in_series = |page: &PageNo| unlogged.layout.bytes(Region::Series).contains(&page.bytes().start);
+        let in_series =
+            |page: &PageNo| unlogged.layout.regions.bytes(Region::Series).contains(&page.bytes().start);
         let read: BTreeSet<PageNo> = log.pages().filter(in_series).collect();
         assert!(read.is_subset(&allowed) && (k..=passed.len()).contains(&(stats.series_read as usize)));
         assert!(found.iter().all(|(place, _)| pages_of(place.row).iter().all(|page| read.contains(page))));

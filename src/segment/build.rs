@@ -6,8 +6,10 @@ use zerocopy::IntoBytes;
 use super::centre::{Member, Sorter};
 use super::directory::{self, Extent};
 use super::draft::Arrivals;
-use super::layout::{Counts, Header};
+use super::header::Header;
+use super::layout::Counts;
 use super::partition::{self, Entry};
+use super::region::RegionSizes;
 use super::{Draft, Layout, Region, lookup, profiles, run, series, sketches};
 use crate::distance::{Fourier, Gauge, Heads, LANES, self_distances};
 use crate::progress::Tally;
@@ -44,14 +46,15 @@ pub(crate) fn build(
     let heads = Heads::choose(shapes.dims, &sample.collect::<Vec<_>>());
     let usual = CELL_ROWS.next_multiple_of(run::leaf_rows(heads.brief.width()));
     let counts = Counts {
-        rows: rows as u32,
-        cell_rows: settings.centres.map_or(usual.min(rows), |centres| rows.div_ceil(centres)) as u32,
-        degree: settings.degree.unwrap_or(0) as u32,
-        outline_bytes: shapes.outlines.len() as u64,
-        lookup_entries: shapes.lookup_entries as u32,
-        record_bytes: shapes.records.len() as u64,
+        rows,
+        cell_rows: settings.centres.map_or(usual.min(rows), |centres| rows.div_ceil(centres)),
+        degree: settings.degree.unwrap_or(0),
     };
-    let layout = Layout::new(counts, &heads);
+    let mut sizes = RegionSizes::default();
+    sizes[Region::Records] = shapes.records.len();
+    sizes[Region::Outlines] = shapes.outlines.len();
+    sizes[Region::Lookup] = shapes.lookup_entries * size_of::<u64>();
+    let layout = Layout::new(counts, &heads, &sizes);
     let builder = Builder {
         shapes: &shapes,
         sorter: Sorter { shapes: &shapes, fourier: &fourier, metric: settings.metric },
@@ -64,15 +67,15 @@ pub(crate) fn build(
     shapes.series.expect_scattered_reads();
 
     let (number, file) = transaction.new_segment()?;
-    let starts = Region::ALL.map(|region| PageNo::holding(layout.bytes(region).start));
+    let starts = Region::ALL.map(|region| PageNo::holding(layout.regions.bytes(region).start));
     let path = FileName::Segment(number).within(transaction.home());
-    let mut out = Output(PageWriter::new(path, file, &starts, layout.data_pages()));
+    let mut out = Output(PageWriter::new(path, file, &starts, layout.regions.data_pages()));
     builder.write_runs(&mut entries, &mut out)?;
     builder.write_polynomials(&entries, &mut out)?;
     builder.write_records(&entries, &mut out)?;
-    let checksum = out.0.finish(|digest| Header::new(counts, &heads, digest).as_bytes().to_vec())?;
-    let pages = Pages::with_checksums(layout.data_pages()) as u64;
-    Ok(SegmentEntry { number, pages, checksum, rows: counts.rows, deleted: RowSet::default() })
+    let checksum = out.0.finish(|digest| Header::encode(&heads, &layout, digest))?;
+    let pages = Pages::with_checksums(layout.regions.data_pages()) as u64;
+    Ok(SegmentEntry { number, pages, checksum, rows: rows as u32, deleted: RowSet::default() })
 }
 
 struct Output(PageWriter);

@@ -125,9 +125,9 @@ impl Draft {
         let other = other.finish()?;
         (0..other.len()).try_for_each(|index| {
             let (record, outline) = other.record(index);
-            let outline = outline
-                .map(|offset| &other.outlines[offset..])
-                .map(|rest| StoredOutline(&rest[..StoredOutline::size(rest)]));
+            let outline = outline.map(|offset| &other.outlines[offset..]).map(|rest| {
+                StoredOutline(&rest[..StoredOutline::size(rest).expect("the draft wrote this outline")])
+            });
             self.push(other.series(index), other.polynomial(index), &record, outline)
         })
     }

@@ -26,7 +26,7 @@ impl Reader<'_> {
     }
 
     fn find(self, name: &str, matches: impl Fn(&Record) -> bool) -> Result<Vec<Row>> {
-        let count = self.layout.bytes(Region::Lookup).len() / size_of::<u64>();
+        let count = self.layout.regions.bytes(Region::Lookup).len() / size_of::<u64>();
         let read = |index: usize| Ok(self.array::<u64>(Region::Lookup, index..index + 1)?[0]);
         let first = entry(name, Row(0));
         let mut rows = Vec::new();

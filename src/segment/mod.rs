@@ -7,6 +7,7 @@ mod build;
 mod centre;
 mod directory;
 mod draft;
+mod header;
 mod layout;
 mod lookup;
 mod outline;
@@ -14,6 +15,7 @@ mod partition;
 mod polynomials;
 mod profiles;
 mod record;
+mod region;
 mod run;
 mod series;
 mod sketches;
@@ -27,16 +29,17 @@ use zerocopy::{FromBytes, Immutable};
 pub(crate) use build::build;
 pub(crate) use directory::Node;
 pub(crate) use draft::Draft;
-pub use layout::Region;
 pub(crate) use layout::{Cell, Layout};
 pub(crate) use outline::StoredOutline;
 pub(crate) use record::{Field, Record};
+pub use region::Region;
 pub(crate) use run::{Fence, Leaf, MAX_LEAF_BLOCKS, Run};
 pub(crate) use series::DistanceList;
 
+use self::header::Header;
 use crate::distance::Heads;
 use crate::error::At;
-use crate::storage::{Disk, FileName, PAGE_SIZE, PageLog, PageNo, Pages, SegmentEntry, Settings};
+use crate::storage::{Disk, FileName, PAGE_SIZE, PageLog, PageNo, Pages, SegmentEntry, Settings, Version};
 use crate::{Error, Result};
 
 pub(crate) struct Segment {
@@ -44,6 +47,7 @@ pub(crate) struct Segment {
     layout: Layout,
     heads: Heads,
     digest: u32,
+    version: Version,
 }
 
 impl Segment {
@@ -57,14 +61,21 @@ impl Segment {
         if pages.checksum(PageNo(0))? != entry.checksum {
             return Err(damaged("this is not the segment that the manifest names"));
         }
-        let (header, heads, layout) = layout::Header::parse(bytes)
-            .filter(|(_, _, layout)| settings.recipe().is_some_and(|recipe| recipe.dims == layout.dims))
-            .filter(|(_, _, layout)| {
-                layout.degree == settings.degree.unwrap_or(0) && layout.rows == entry.rows as usize
-            })
-            .filter(|(_, _, layout)| layout.data_pages() == pages.data_pages())
+        let is_as_named = |Header { layout, .. }: &Header| {
+            settings.recipe().is_some_and(|recipe| recipe.dims == layout.dims)
+                && layout.degree == settings.degree.unwrap_or(0)
+                && layout.rows == entry.rows as usize
+                && layout.regions.data_pages() == pages.data_pages()
+        };
+        let Header { version, digest, heads, layout } = Header::decode(bytes)
+            .filter(is_as_named)
             .ok_or_else(|| damaged("the header does not describe this segment"))?;
-        Ok(Self { digest: header.digest, pages, layout, heads })
+        Ok(Self { pages, layout, heads, digest, version })
+    }
+
+    /// Whether an earlier version of the format wrote it.
+    pub fn is_outdated(&self) -> bool {
+        self.version < Version::CURRENT
     }
 
     pub fn pages(&self) -> &Pages {
@@ -96,7 +107,7 @@ impl<'a> Reader<'a> {
     /// Some items of a region, seen as an array of `T`.
     #[inline]
     fn array<T: FromBytes + Immutable>(self, region: Region, items: Range<usize>) -> Result<&'a [T]> {
-        let bytes = self.layout.locate(region, size_of::<T>(), items);
+        let bytes = self.layout.regions.locate(region, size_of::<T>(), items);
         let bytes =
             bytes.ok_or_else(|| self.damaged(region, 0, "something points past the end of this region"))?;
         let bytes = self.pages.read(bytes, self.log)?;
@@ -105,7 +116,7 @@ impl<'a> Reader<'a> {
 
     /// Starts reading the same items in the background.
     fn prefetch<T>(self, region: Region, items: Range<usize>) {
-        if let Some(bytes) = self.layout.locate(region, size_of::<T>(), items) {
+        if let Some(bytes) = self.layout.regions.locate(region, size_of::<T>(), items) {
             self.pages.prefetch(bytes);
         }
     }
@@ -113,7 +124,7 @@ impl<'a> Reader<'a> {
     /// The same for a few items that are about to be used, all the way into the processor's cache.
     #[inline]
     fn warm<T>(self, region: Region, items: Range<usize>) {
-        if let Some(bytes) = self.layout.locate(region, size_of::<T>(), items) {
+        if let Some(bytes) = self.layout.regions.locate(region, size_of::<T>(), items) {
             self.pages.prefetch(bytes.clone());
             self.pages.warm(bytes);
         }
@@ -121,13 +132,13 @@ impl<'a> Reader<'a> {
 
     /// Starts reading the whole of a region in the background.
     pub fn prefetch_region(self, region: Region) {
-        self.pages.prefetch(self.layout.bytes(region));
+        self.pages.prefetch(self.layout.regions.bytes(region));
     }
 
     /// Blames the page that holds a byte of a region.
     #[cold]
     fn damaged(self, region: Region, offset: usize, cause: impl ToString) -> Error {
-        let bytes = self.layout.bytes(region);
+        let bytes = self.layout.regions.bytes(region);
         self.pages.damaged(PageNo::holding(bytes.start + offset.min(bytes.len())), cause)
     }
 }

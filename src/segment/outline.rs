@@ -9,9 +9,13 @@ use crate::vector::rounded;
 /// The code of a point at distance `size` from the centre.
 const UNIT: f64 = i16::MAX as f64;
 
+/// The fewest points that make an outline.
+const FEWEST_POINTS: u32 = 3;
+
+/// What comes before an outline's points.
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
-struct Place {
+struct Placement {
     anchor: [f64; 2],
     centre: [f64; 2],
     size: f64,
@@ -19,44 +23,58 @@ struct Place {
     points: u32,
 }
 
+/// What stands for a frame in a file. A code is never changed or reused.
+fn frame_code(frame: Frame) -> u32 {
+    match frame {
+        Frame::Planar => 0,
+        Frame::Image => 1,
+        Frame::LonLat => 2,
+    }
+}
+
+fn frame_of(code: u32) -> Option<Frame> {
+    Frame::ALL.into_iter().map(|(_, frame)| frame).find(|&frame| frame_code(frame) == code)
+}
+
+/// The bytes of an outline that [`Self::size`] has accepted.
 #[derive(Clone, Copy)]
 pub(crate) struct StoredOutline<'a>(pub(super) &'a [u8]);
 
 impl<'a> StoredOutline<'a> {
     /// The bytes before the points.
-    pub(super) const HEAD: usize = size_of::<Place>();
+    pub(super) const PREFIX: usize = size_of::<Placement>();
 
-    /// The size of the outline that starts with these bytes, of which there must be [`Self::HEAD`].
-    pub(super) fn size(head: &[u8]) -> usize {
-        let (place, _) = Place::read_from_prefix(head).expect("an outline has its head");
-        Self::HEAD + place.points.max(3) as usize * size_of::<[i16; 2]>()
+    /// The size of the outline that starts with these bytes. `None` if its frame is unknown, or its points too few.
+    pub(super) fn size(prefix: &[u8]) -> Option<usize> {
+        let (placement, _) = Placement::read_from_prefix(prefix).ok()?;
+        let is_valid = frame_of(placement.frame).is_some() && placement.points >= FEWEST_POINTS;
+        is_valid.then(|| Self::PREFIX + placement.points as usize * size_of::<[i16; 2]>())
     }
 
     pub fn encode(contour: &Contour, buffer: &'a mut Vec<u8>) -> Self {
-        let Contour { chart: Chart { frame, anchor }, centre, size, .. } = *contour;
-        let points = &contour.kept;
-        let place = Place {
-            anchor,
-            centre: [centre.re, centre.im],
-            size,
-            frame: frame as u32,
-            points: points.len() as u32,
+        let placement = Placement {
+            anchor: contour.chart.anchor,
+            centre: [contour.centre.re, contour.centre.im],
+            size: contour.size,
+            frame: frame_code(contour.chart.frame),
+            points: contour.kept.len() as u32,
         };
         let code = |value: f64| rounded((value * UNIT).clamp(-UNIT, UNIT)) as i16;
-        let codes: Vec<_> = points.iter().map(|point| [code(point.re), code(point.im)]).collect();
+        let codes: Vec<_> = contour.kept.iter().map(|point| [code(point.re), code(point.im)]).collect();
 
-        *buffer = [place.as_bytes(), codes.as_bytes()].concat();
+        *buffer = [placement.as_bytes(), codes.as_bytes()].concat();
         Self(buffer)
     }
 
     pub fn decode(self) -> Outline {
-        let (place, codes) = Place::read_from_prefix(self.0).expect("an outline has its size");
-        let chart =
-            Chart { frame: Frame::ALL[place.frame as usize % Frame::ALL.len()].1, anchor: place.anchor };
+        let (placement, codes) = Placement::read_from_prefix(self.0).expect("the size was checked");
+        let frame = frame_of(placement.frame).expect("the frame was checked");
+        let chart = Chart { frame, anchor: placement.anchor };
+        let centre = Point::new(placement.centre[0], placement.centre[1]);
         let point = |&[a, b, c, d]: &[u8; 4]| {
             let code = Point::new(i16::from_le_bytes([a, b]).into(), i16::from_le_bytes([c, d]).into());
-            chart.locate(Point::new(place.centre[0], place.centre[1]) + code * (place.size / UNIT))
+            chart.locate(centre + code * (placement.size / UNIT))
         };
-        Outline::new(codes.as_chunks().0.iter().map(point).collect(), chart.frame)
+        Outline::new(codes.as_chunks().0.iter().map(point).collect(), frame)
     }
 }

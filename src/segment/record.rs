@@ -16,6 +16,7 @@ const LONGEST_NUMBER: usize = 10;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Field<'a> {
     Bool(bool),
+    Integer(i64),
     Number(f64),
     Text(&'a str),
 }
@@ -24,6 +25,7 @@ impl<'a> From<&'a Value> for Field<'a> {
     fn from(value: &'a Value) -> Self {
         match *value {
             Value::Bool(flag) => Self::Bool(flag),
+            Value::Integer(integer) => Self::Integer(integer),
             Value::Number(number) => Self::Number(number),
             Value::Text(ref text) => Self::Text(text),
         }
@@ -34,6 +36,7 @@ impl From<Field<'_>> for Value {
     fn from(field: Field) -> Self {
         match field {
             Field::Bool(flag) => flag.into(),
+            Field::Integer(integer) => integer.into(),
             Field::Number(number) => number.into(),
             Field::Text(text) => text.into(),
         }
@@ -69,6 +72,10 @@ impl<'a> Record<'a> {
             match field {
                 Field::Bool(flag) => out.push(flag.into()),
                 Field::Number(number) => out.extend([2].into_iter().chain(number.to_le_bytes())),
+                Field::Integer(integer) => {
+                    out.push(5);
+                    leb128::write::signed(out, integer).expect("writing to memory cannot fail");
+                }
                 Field::Text(text) if Some(text) == self.source => out.push(4),
                 Field::Text(text) => {
                     out.push(3);
@@ -108,6 +115,7 @@ impl<'a> Record<'a> {
                     2 => Field::Number(f64::from_le_bytes(body.split_off(..8)?.try_into().ok()?)),
                     3 => Field::Text(take_text(body)?),
                     4 => Field::Text(source?),
+                    5 => Field::Integer(leb128::read::signed(body).ok()?),
                     _ => return None,
                 },
             ));
@@ -147,7 +155,11 @@ impl<'a> Reader<'a> {
         let (record, offset) = self.decode_record(row)?;
         let outline = |offset: usize| {
             let bytes = |size: usize| self.array(Region::Outlines, offset..offset.saturating_add(size));
-            bytes(StoredOutline::size(bytes(StoredOutline::HEAD)?)).map(StoredOutline)
+            let malformed = || {
+                self.damaged(Region::Outlines, offset, "an outline has an unknown frame, or too few points")
+            };
+            let size = StoredOutline::size(bytes(StoredOutline::PREFIX)?).ok_or_else(malformed)?;
+            bytes(size).map(StoredOutline)
         };
         Ok((record, offset.map(outline).transpose()?))
     }
@@ -173,11 +185,11 @@ impl<'a> Reader<'a> {
     /// Starts reading the outlines of some rows that are in order of arrival.
     pub fn prefetch_outlines(self, rows: &[Row]) {
         let outline = |row: &Row| self.decode_record(*row).ok()?.1;
-        if !self.layout.bytes(Region::Outlines).is_empty()
+        if !self.layout.regions.bytes(Region::Outlines).is_empty()
             && let (Some(first), Some(last)) =
                 (rows.iter().find_map(outline), rows.iter().rev().find_map(outline))
         {
-            self.prefetch::<u8>(Region::Outlines, first..last.saturating_add(StoredOutline::HEAD));
+            self.prefetch::<u8>(Region::Outlines, first..last.saturating_add(StoredOutline::PREFIX));
         }
     }
 
@@ -206,7 +218,8 @@ impl<'a> Reader<'a> {
     }
 
     fn item(self, offset: usize) -> Result<Option<&'a [u8]>> {
-        let prefix_end = offset.saturating_add(LONGEST_NUMBER).min(self.layout.bytes(Region::Records).len());
+        let prefix_end =
+            offset.saturating_add(LONGEST_NUMBER).min(self.layout.regions.bytes(Region::Records).len());
         let mut prefix: &[u8] = self.array(Region::Records, offset..prefix_end)?;
         let Some(length) = take_number(&mut prefix) else { return Ok(None) };
         let start = prefix_end - prefix.len();

@@ -191,7 +191,7 @@ impl<'a> Run<'a> {
 
     /// Whether this process has yet to read a leaf.
     pub fn is_unused(self, index: usize) -> bool {
-        let start = self.reader.layout.bytes(Region::Leaves).start + self.bytes(index..index).start;
+        let start = self.reader.layout.regions.bytes(Region::Leaves).start + self.bytes(index..index).start;
         !self.reader.pages.is_checked(PageNo::holding(start))
     }
 

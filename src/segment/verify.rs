@@ -196,7 +196,7 @@ impl Checker<'_> {
         T: FromBytes + zerocopy::Immutable + PartialEq,
     {
         let found: &[T] =
-            self.reader.array(region, 0..self.reader.layout.bytes(region).len() / size_of::<T>())?;
+            self.reader.array(region, 0..self.reader.layout.regions.bytes(region).len() / size_of::<T>())?;
         let same = found.iter().zip(expected).take_while(|(found, expected)| found == expected).count();
         self.require(same == found.len().max(expected.len()), region, same * size_of::<T>(), otherwise)
     }

@@ -8,9 +8,12 @@ pub type Metadata = BTreeMap<String, Value>;
 
 /// The value of a field.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Value {
     /// Any text.
     Text(String),
+    /// A whole number, kept exactly.
+    Integer(i64),
     /// A finite number.
     Number(f64),
     /// True or false.
@@ -26,6 +29,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => text.fmt(f),
+            Self::Integer(integer) => integer.fmt(f),
             Self::Number(number) => number.fmt(f),
             Self::Bool(flag) => flag.fmt(f),
         }
@@ -36,6 +40,7 @@ impl serde::Serialize for Value {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {
             Self::Text(ref text) => serializer.serialize_str(text),
+            Self::Integer(integer) => serializer.serialize_i64(integer),
             Self::Number(number) if number.fract() == 0.0 && number.abs() <= Self::EXACT_INTEGERS => {
                 serializer.serialize_i64(number as i64)
             }
@@ -55,4 +60,5 @@ macro_rules! value_from {
     )*};
 }
 
-value_from!(&str => Text, String => Text, f64 => Number, i32 => Number, u32 => Number, bool => Bool);
+value_from!(&str => Text, String => Text, bool => Bool);
+value_from!(i32 => Integer, u32 => Integer, i64 => Integer, f64 => Number);

@@ -2,7 +2,9 @@
 
 mod background;
 mod disk;
+mod file_name;
 mod manifest;
+mod manifest_codec;
 mod map;
 mod page_writer;
 mod pages;
@@ -11,20 +13,20 @@ mod row_set;
 pub(crate) mod simulated;
 mod spool;
 mod transaction;
+mod version;
 
 pub(crate) use disk::{Disk, DiskFile, RealDisk};
-pub(crate) use manifest::{FileName, Manifest, SegmentEntry, Settings};
+pub(crate) use file_name::FileName;
+pub(crate) use manifest::{Manifest, SegmentEntry, Settings};
 pub(crate) use page_writer::PageWriter;
 pub(crate) use pages::{PageLog, PageNo, Pages};
 pub(crate) use row_set::{Row, RowSet};
 pub(crate) use spool::{Spool, Spooled};
 pub(crate) use transaction::Transaction;
+pub(crate) use version::Version;
 
 /// The unit in which a segment is checksummed, read and counted, in bytes.
 pub const PAGE_SIZE: usize = 4096;
-
-/// The version of the format that this release writes. See format-spec.md.
-pub(crate) const FORMAT_VERSION: u32 = 1;
 
 #[cfg(target_endian = "big")]
 compile_error!("ridx reads its little-endian pages in place, so it needs a little-endian processor");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::disk::Lock;
-use super::{Disk, DiskFile, FileName, Manifest};
+use super::{Disk, DiskFile, FileName, Manifest, manifest_codec};
 use crate::error::At;
 use crate::{Error, Result};
 
@@ -126,7 +126,7 @@ impl Transaction {
         let (next, current) =
             (FileName::NextManifest.within(&self.dir), FileName::Manifest.within(&self.dir));
         let mut file = self.create_file(FileName::NextManifest)?;
-        file.write_at(0, &manifest.encode()).and_then(|()| file.sync()).at(&next)?;
+        file.write_at(0, &manifest_codec::encode(manifest)).and_then(|()| file.sync()).at(&next)?;
 
         let home = self.home.clone();
         if creating {

@@ -136,6 +136,37 @@ fn a_newer_format_is_refused_by_name() {
     scratch.refuses("query index --id s5", 1, &["format version 77", "upgrade"]);
 }
 
+/// Changes a segment as if it had been wrong when it was written.
+fn rewrite_segment(scratch: &Scratch, change: impl FnOnce(&mut [u8])) {
+    let [mut segment, mut manifest] = [SEGMENT, MANIFEST].map(|name| fs::read(scratch.path(name)).unwrap());
+    change(&mut segment);
+    reseal::segment(&mut segment, &mut manifest);
+    scratch.write(SEGMENT, segment);
+    scratch.write(MANIFEST, manifest);
+}
+
+#[test]
+fn an_outline_in_an_unknown_frame_is_damage() {
+    let scratch = Scratch::new();
+    scratch.index(&Options::new(), &[Shape::outline("a", blob(1))]);
+    // The last three pages are the outlines, the look-up and the checksums.
+    rewrite_segment(&scratch, |segment| segment[segment.len() - 3 * PAGE_SIZE + 40] = 99);
+    scratch.refuses("verify index", 1, &["unknown frame"]);
+    scratch.refuses("export index out.geojsonl", 1, &["unknown frame"]);
+}
+
+#[test]
+fn a_table_of_regions_that_does_not_fit_the_segment_is_damage() {
+    const TABLE: usize = 704;
+    // An unknown region, a repeated one, and a size that the counts rule out.
+    for (byte, value) in [(TABLE, 99), (TABLE + 16, 1), (TABLE + 8, 1)] {
+        let scratch = Scratch::new();
+        scratch.index(&Options::new(), &[Shape::outline("a", blob(1))]);
+        rewrite_segment(&scratch, |segment| segment[byte] = value);
+        scratch.refuses("info index", 1, &["the header does not describe"]);
+    }
+}
+
 /// As if the file had been wrong when it was written. Some bytes, such as those of a label, are free.
 #[test]
 fn verify_finds_what_checksums_cannot() {

@@ -6,6 +6,7 @@ mod commands;
 mod concurrency;
 mod damage;
 mod exact;
+mod filters;
 mod golden;
 mod images;
 mod inputs;

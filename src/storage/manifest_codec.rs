@@ -1,0 +1,199 @@
+//! The manifest's bytes: a decoder for every version, and an encoder for the current one.
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use byteorder::{LE, ReadBytesExt, WriteBytesExt};
+
+use super::{Manifest, RowSet, SegmentEntry, Settings, Version};
+use crate::distance::Metric;
+use crate::shape::{DEGREES, Dims, LENGTHS, Signature};
+use crate::{Error, Result};
+
+const MAGIC: &[u8; 8] = b"RIDXMANI";
+
+/// Counters stay below this, so that adding to one cannot overflow.
+const COUNTER_LIMIT: u64 = 1 << 62;
+
+pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Manifest> {
+    let damaged = |cause: &str| Error::damaged(path, None, cause);
+    let cut_short = || damaged("the manifest is cut short");
+    let (body, checksum) = bytes.split_last_chunk().ok_or_else(cut_short)?;
+    let mut input = body.strip_prefix(MAGIC).ok_or_else(|| damaged("this is not a manifest"))?;
+
+    // A later format may keep its checksum elsewhere, so the version comes first.
+    let found = input.read_u32::<LE>().map_err(|_| cut_short())?;
+    let supported = Version::CURRENT.number();
+    if found > supported {
+        return Err(Error::NewerFormat { path: path.to_owned(), found, supported });
+    }
+    if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+        return Err(damaged("the manifest does not match its checksum"));
+    }
+    let version = Version::from_number(found).ok_or_else(|| damaged("there is no format version 0"))?;
+    match read_manifest(&mut input, version) {
+        Ok(manifest) => Ok(Manifest { file_size: bytes.len() as u64, ..manifest }),
+        Err(error) if error.kind() == ErrorKind::Unsupported => Err(Error::input(path.display(), error)),
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(cut_short()),
+        Err(error) => Err(damaged(&error.to_string())),
+    }
+}
+
+fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
+    let generation = input.read_u64::<LE>()?;
+    let next_segment = input.read_u64::<LE>()?;
+    let settings = read_settings(input)?;
+    let fields = read_list(input, read_text)?;
+    let notes = match version {
+        Version::One => BTreeMap::new(),
+        Version::Two => read_notes(input)?,
+    };
+    let segments = read_list(input, read_segment)?;
+    require(input.is_empty(), "there are bytes after the last segment")?;
+
+    require(generation.max(next_segment) < COUNTER_LIMIT, "a counter is out of range")?;
+    let mut numbers: Vec<u64> = segments.iter().map(|segment| segment.number).collect();
+    numbers.sort_unstable();
+    numbers.push(next_segment);
+    require(numbers.is_sorted_by(|a, b| a < b), "a segment's number is repeated or out of range")?;
+    require(segments.is_empty() || settings.recipe().is_some(), "there are segments but no signature")?;
+    Ok(Manifest { version, file_size: 0, generation, next_segment, settings, fields, notes, segments })
+}
+
+fn read_settings(input: &mut &[u8]) -> io::Result<Settings> {
+    let signature = read_signature(input)?;
+    let length = read_optional_count(input)?;
+    let channels = read_optional_count(input)?;
+    let centres = read_optional_count(input)?;
+    let degree = read_optional_count(input)?;
+    let resample = input.read_u8()? != 0;
+    let metric = Metric::new(input.read_f64::<LE>()?).map_err(io::Error::other)?;
+
+    let has_known_degree = degree.is_none_or(|degree| DEGREES.contains(&degree));
+    require(has_known_degree, "the polynomials' degree is out of range")?;
+    let dims = Dims { length: length.unwrap_or(*LENGTHS.start()), channels: channels.unwrap_or(1) };
+    require(dims.is_valid(), "the signature's size is out of range")?;
+    Ok(Settings { signature, length, channels, resample, metric, centres, degree })
+}
+
+fn read_signature(input: &mut &[u8]) -> io::Result<Option<Signature>> {
+    let name = read_text(input)?;
+    let version = input.read_u32::<LE>()?;
+    match name.parse::<Signature>() {
+        Ok(signature) if signature.version() == version => Ok(Some(signature)),
+        _ if name.is_empty() => Ok(None),
+        _ => Err(io::Error::new(
+            ErrorKind::Unsupported,
+            format!("this ridx does not know version {version} of the signature {name:?}; upgrade ridx"),
+        )),
+    }
+}
+
+fn read_notes(input: &mut &[u8]) -> io::Result<BTreeMap<String, String>> {
+    let notes = read_list(input, |input| Ok((read_text(input)?, read_text(input)?)))?;
+    let names = notes.iter().map(|(name, _)| name);
+    require(names.is_sorted_by(|a, b| a < b), "the notes are repeated or out of order")?;
+    Ok(notes.into_iter().collect())
+}
+
+fn read_segment(input: &mut &[u8]) -> io::Result<SegmentEntry> {
+    let number = input.read_u64::<LE>()?;
+    let pages = input.read_u64::<LE>()?;
+    let checksum = input.read_u32::<LE>()?;
+    let rows = input.read_u32::<LE>()?;
+    require((1..=SegmentEntry::MAX_ROWS).contains(&rows), "a segment's size is out of range")?;
+
+    let mut deleted = RowSet::default();
+    for _ in 0..input.read_u32::<LE>()? {
+        let index = input.read_u32::<LE>()?;
+        let bits = input.read_u64::<LE>()?;
+        let past_last_row = 64 * u64::from(index) + u64::from(64 - bits.leading_zeros());
+        require(past_last_row <= rows.into(), "a deleted row is out of range")?;
+        deleted.insert_word(index as usize, bits);
+    }
+    Ok(SegmentEntry { number, pages, checksum, rows, deleted })
+}
+
+fn read_list<T>(input: &mut &[u8], read_item: fn(&mut &[u8]) -> io::Result<T>) -> io::Result<Vec<T>> {
+    let count = input.read_u32::<LE>()?;
+    (0..count).map(|_| read_item(input)).collect()
+}
+
+/// Zero stands for a setting that is not set.
+fn read_optional_count(input: &mut &[u8]) -> io::Result<Option<usize>> {
+    let count = input.read_u32::<LE>()?;
+    Ok((count > 0).then_some(count as usize))
+}
+
+fn read_text(input: &mut &[u8]) -> io::Result<String> {
+    let length = input.read_u32::<LE>()?;
+    let text = io::read_to_string(input.take(length.into()))?;
+    require(text.len() == length as usize, "a name is cut short")?;
+    Ok(text)
+}
+
+fn require(holds: bool, otherwise: &str) -> io::Result<()> {
+    if holds { Ok(()) } else { Err(io::Error::other(otherwise)) }
+}
+
+pub(super) fn encode(manifest: &Manifest) -> Vec<u8> {
+    let mut bytes = MAGIC.to_vec();
+    write_manifest(&mut bytes, manifest).expect("writing to memory cannot fail");
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+fn write_manifest(out: &mut impl Write, manifest: &Manifest) -> io::Result<()> {
+    out.write_u32::<LE>(Version::CURRENT.number())?;
+    out.write_u64::<LE>(manifest.generation)?;
+    out.write_u64::<LE>(manifest.next_segment)?;
+    write_settings(out, &manifest.settings)?;
+
+    write_count(out, manifest.fields.len())?;
+    for field in &manifest.fields {
+        write_text(out, field)?;
+    }
+    write_count(out, manifest.notes.len())?;
+    for (name, text) in &manifest.notes {
+        write_text(out, name)?;
+        write_text(out, text)?;
+    }
+    write_count(out, manifest.segments.len())?;
+    for segment in &manifest.segments {
+        write_segment(out, segment)?;
+    }
+    Ok(())
+}
+
+fn write_settings(out: &mut impl Write, settings: &Settings) -> io::Result<()> {
+    write_text(out, settings.signature.map_or("", Signature::name))?;
+    out.write_u32::<LE>(settings.signature.map_or(0, Signature::version))?;
+    for count in [settings.length, settings.channels, settings.centres, settings.degree] {
+        write_count(out, count.unwrap_or(0))?;
+    }
+    out.write_u8(settings.resample.into())?;
+    out.write_f64::<LE>(settings.metric.p())
+}
+
+fn write_segment(out: &mut impl Write, segment: &SegmentEntry) -> io::Result<()> {
+    out.write_u64::<LE>(segment.number)?;
+    out.write_u64::<LE>(segment.pages)?;
+    out.write_u32::<LE>(segment.checksum)?;
+    out.write_u32::<LE>(segment.rows)?;
+    write_count(out, segment.deleted.words().count())?;
+    for (index, bits) in segment.deleted.words() {
+        write_count(out, index)?;
+        out.write_u64::<LE>(bits)?;
+    }
+    Ok(())
+}
+
+fn write_count(out: &mut impl Write, count: usize) -> io::Result<()> {
+    out.write_u32::<LE>(count as u32)
+}
+
+fn write_text(out: &mut impl Write, text: &str) -> io::Result<()> {
+    write_count(out, text.len())?;
+    out.write_all(text.as_bytes())
+}
