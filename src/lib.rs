@@ -5,8 +5,11 @@
 )]
 
 pub mod analysis;
+mod bound;
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
+mod codec;
 mod distance;
 mod error;
 #[cfg(feature = "formats")]
@@ -23,14 +26,18 @@ mod search;
 mod segment;
 mod shape;
 mod storage;
+#[doc(hidden)]
 pub mod text;
 mod vector;
 
 pub use distance::Metric;
 pub use error::{Error, Result};
-pub use index::{Answer, Condition, Hit, Index, Info, Options, Query, Snapshot, StoredShape, Writer};
+pub use index::{
+    Answer, Condition, Hit, Index, Info, Measurer, Neighbour, Options, Query, QueryOptions, Snapshot,
+    StoredShape, Writer,
+};
 pub use progress::{Progress, Watcher};
-pub use search::{Method, Stats};
+pub use search::{Method, RowAddress, Stats};
 pub use segment::Region;
 pub use shape::{
     DEGREES, Frame, Geometry, LENGTHS, MAX_CHANNELS, Metadata, Outline, Polynomial, Position, Shape,

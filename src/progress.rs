@@ -52,9 +52,21 @@ impl<'a> Tally<'a> {
         Self { watcher, stage, total, done: AtomicUsize::new(0) }
     }
 
-    /// Fails if the watcher has had enough.
-    pub fn add(&self, count: usize) -> Result<()> {
-        let done = (self.done.fetch_add(count, Relaxed) + count) as f64 / self.total.max(1) as f64;
-        self.watcher.watch(Progress { stage: self.stage, done }).continue_value().ok_or(Error::Interrupted)
+    /// Counts some steps. Fails if the watcher has had enough.
+    pub fn add(&self, steps: usize) -> Result<()> {
+        self.report(self.done.fetch_add(steps, Relaxed) + steps)
+    }
+
+    /// Only gives the watcher a chance to stop the work.
+    pub fn check(&self) -> Result<()> {
+        self.report(self.done.load(Relaxed))
+    }
+
+    fn report(&self, steps: usize) -> Result<()> {
+        let done = steps as f64 / self.total.max(1) as f64;
+        match self.watcher.watch(Progress { stage: self.stage, done }) {
+            ControlFlow::Continue(()) => Ok(()),
+            ControlFlow::Break(()) => Err(Error::Interrupted),
+        }
     }
 }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 /// Spells out control characters, and those that reorder a line, so that a terminal only shows them.
 pub fn terminal_text(text: &str) -> Cow<'_, str> {
-    spell_out(text, |c| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    spell_out(text, |c| c.is_control() || reorders(c))
 }
 
 /// Text for a CSV cell. What a spreadsheet would run as a formula gets a leading `'`, and terminal escapes
@@ -36,15 +37,10 @@ pub fn short(number: f64) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     let digits = count.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!(
-        "{} {noun}{}",
-        groups.join(","),
-        if count == 1 {
-            ""
-        } else if noun.ends_with("ch") {
-            "es"
-        } else {
-            "s"
-        }
-    )
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", groups.join(","))
 }

@@ -1,19 +1,82 @@
-//! Plain loops in the forms that the compiler turns into vector code. The order of their operations, and so
-//! their results, are the same on every processor.
+//! Run-time dispatch, and plain loops in the forms that the compiler turns into vector code. The order of their
+//! operations, and so their results, are the same on every processor.
+
+use fearless_simd::{Level, f32x16, prelude::*};
+
+/// How many shapes, or shifts, a kernel takes at once: one AVX-512 vector, two of AVX2, four of NEON.
+pub(crate) const LANES: usize = 16;
 
 /// Runs a kernel with the widest vectors that this processor has. Only what is inlined into it gains.
 macro_rules! vectorised {
     ($simd:ident => $call:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $call)
+        fearless_simd::dispatch!($crate::vector::level(), $simd => $call)
     };
 }
 pub(crate) use vectorised;
 
+#[inline(always)]
+pub(crate) fn level() -> Level {
+    #[cfg(test)]
+    if let Some(level) = FORCED_LEVEL.get() {
+        return level;
+    }
+    Level::new()
+}
+
+#[cfg(test)]
+thread_local! {
+    static FORCED_LEVEL: std::cell::Cell<Option<Level>> = const { std::cell::Cell::new(None) };
+}
+
+/// Runs a test with each instruction set that this processor has, for the kernels on this thread.
+#[cfg(test)]
+pub(crate) fn at_every_width(test: impl Fn()) {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let levels = [
+        best.as_sse2().map(Level::Sse2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_avx2().map(Level::Avx2),
+        best.as_avx512().map(Level::Avx512),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let levels = [Some(best)];
+    for level in levels.into_iter().flatten() {
+        println!("with {level:?}");
+        FORCED_LEVEL.set(Some(level));
+        test();
+    }
+    FORCED_LEVEL.set(None);
+}
+
+/// A vector in memory, on a cache line of its own.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(crate) struct Aligned<T>(pub [T; LANES]);
+
+impl Aligned<f32> {
+    #[inline(always)]
+    pub fn of<S: Simd>(vector: f32x16<S>) -> Self {
+        Self(vector.to_array())
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> f32x16<S> {
+        f32x16::load_array_ref(simd, &self.0)
+    }
+}
+
+/// The sixteen values from `start` on.
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, values: &[f32], start: usize) -> f32x16<S> {
+    f32x16::from_slice(simd, &values[start..start + LANES])
+}
+
 /// Joins terms in sixteen independent lanes, and then the lanes by halves.
 #[inline(always)]
-fn reduce<T, U: Copy>(values: &[T], unit: U, term: impl Fn(&T) -> U, join: impl Fn(U, U) -> U) -> U {
-    let (blocks, rest) = values.as_chunks::<16>();
-    let mut lanes = [unit; 16];
+fn reduce<T, U: Copy>(values: &[T], identity: U, term: impl Fn(&T) -> U, join: impl Fn(U, U) -> U) -> U {
+    let (blocks, rest) = values.as_chunks::<LANES>();
+    let mut lanes = [identity; LANES];
     for block in blocks {
         for (lane, value) in lanes.iter_mut().zip(block) {
             *lane = join(*lane, term(value));
@@ -43,37 +106,45 @@ pub(crate) fn least<U: Copy + PartialOrd>(values: &[U], ceiling: U) -> U {
     reduce(values, ceiling, |&value| value, |a, b| if b < a { b } else { a })
 }
 
-/// The place of the first value that is not finite.
+/// The position of the first value that is not finite.
 pub(crate) fn first_unfinite(values: &[f64]) -> Option<usize> {
     // Zero times anything but a finite number is NaN.
-    let any = vectorised!(_simd => sum_by(values, |value| value * 0.0)).is_nan();
-    any.then(|| values.iter().position(|value| !value.is_finite()))?
+    let has_any = vectorised!(_simd => sum_by(values, |value| value * 0.0)).is_nan();
+    if has_any { values.iter().position(|value| !value.is_finite()) } else { None }
 }
 
 /// The nearest whole number, for a value that fits. A cast would saturate, which x86 does one lane at a time.
 #[inline(always)]
 pub(crate) fn rounded(value: f64) -> i32 {
     // From 2⁵² to 2⁵³ the floats are the whole numbers, which their low bits count.
-    (value + (3_u64 << 51) as f64).to_bits() as i32
+    const MIDDLE_OF_WHOLE_NUMBERS: f64 = (3_u64 << 51) as f64;
+    (value + MIDDLE_OF_WHOLE_NUMBERS).to_bits() as i32
 }
 
 /// Sorts each lane by itself, with Batcher's merge exchange, whose comparisons do not depend on the data.
 #[inline(always)]
 pub(crate) fn sort_lanes<const N: usize>(rows: &mut [[u32; N]]) {
     let top = rows.len().next_power_of_two() / 2;
-    for bit in std::iter::successors(Some(top), |bit| Some(bit / 2)).take_while(|&bit| bit > 0) {
-        let (mut next, mut side, mut gap) = (top, 0, bit);
+    let mut bit = top;
+    while bit > 0 {
+        let mut next = top;
+        let mut side = 0;
+        let mut gap = bit;
         while gap > 0 {
             // Every row whose index has `side` in this bit meets the row `gap` after it.
             let mut index = side;
             while index + gap < rows.len() {
-                let (a, b) = (rows[index], rows[index + gap]);
+                let a = rows[index];
+                let b = rows[index + gap];
                 rows[index] = std::array::from_fn(|lane| a[lane].min(b[lane]));
                 rows[index + gap] = std::array::from_fn(|lane| a[lane].max(b[lane]));
                 index = ((index | bit) + 1) & !bit | side;
             }
-            (gap, next, side) = (next - bit, next / 2, bit);
+            gap = next - bit;
+            next /= 2;
+            side = bit;
         }
+        bit /= 2;
     }
 }
 
@@ -83,6 +154,10 @@ mod tests {
 
     #[test]
     fn each_loop_agrees_with_a_plain_one_at_every_length() {
+        at_every_width(check_every_length);
+    }
+
+    fn check_every_length() {
         let mut random = fastrand::Rng::with_seed(1);
         for length in (0..=140).chain([1023, 2048]) {
             let mut values: Vec<f64> = (0..length).map(|_| f64::from(random.i16(..)) / 8.0).collect();

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use crate::search::{Nearest, Place};
-use crate::{Hit, Query, Result, Shape, Snapshot, Value};
+use crate::{Error, Hit, Query, Result, RowAddress, Shape, Snapshot};
 
 /// Votes among the labelled shapes of a snapshot.
 #[derive(Clone, Debug)]
@@ -50,80 +49,107 @@ pub struct Mistake {
     pub vote: Vote,
 }
 
+/// What the others said of one stored shape.
+struct Verdict<'a> {
+    label: &'a str,
+    /// Boxed, since most shapes have none.
+    mistake: Option<Box<Mistake>>,
+}
+
 impl Vote {
     fn among(hits: Vec<Hit>) -> Self {
-        let mut counts = HashMap::<_, usize>::new();
-        hits.iter().for_each(|hit| *counts.entry(&hit.label).or_default() += 1);
-        let winner = hits.iter().rev().max_by_key(|hit| counts[&hit.label]);
-        Self {
-            label: winner.and_then(|hit| hit.label.clone()),
-            distance: winner.map(|hit| hit.distance),
-            hits,
+        let mut counts = HashMap::<&Option<String>, usize>::new();
+        for hit in &hits {
+            *counts.entry(&hit.label).or_default() += 1;
         }
+        // Of equal counts this takes the last, which from the back is the nearest.
+        let winner = hits.iter().rev().max_by_key(|hit| counts[&hit.label]);
+        let label = winner.and_then(|hit| hit.label.clone());
+        let distance = winner.map(|hit| hit.distance);
+        Self { label, distance, hits }
+    }
+}
+
+impl Confusion {
+    fn count(&mut self, Verdict { label, mistake }: Verdict) {
+        let given = match &mistake {
+            Some(mistake) => mistake.vote.label.as_deref().unwrap_or_default(),
+            None => label,
+        };
+        *self.counts.entry(label.to_owned()).or_default().entry(given.to_owned()).or_default() += 1;
+        self.total += 1;
+        self.mistakes.extend(mistake.map(|mistake| *mistake));
     }
 }
 
 impl<'a> Query<'a> {
     /// A classifier by the [`k`](Self::k) nearest labelled shapes, or the one nearest if that is not set.
     pub fn classifier(&self) -> Result<Classifier<'a>> {
-        Ok(Classifier { query: self.k(self.k.unwrap_or(1)), labelled: self.snapshot.labelled()? })
+        let labelled = self.snapshot().having("label")?;
+        if labelled.is_empty() {
+            let cause = "no shape has a label; put each class in a subfolder, or name a field as the label";
+            return Err(Error::input(labelled.path().display(), cause));
+        }
+        Ok(Classifier { query: self.k(self.options().k.unwrap_or(1)), labelled })
     }
 }
 
 impl Classifier<'_> {
-    fn query(&self) -> Query<'_> {
-        self.query.of(&self.labelled)
-    }
-
     /// Names a new shape.
     pub fn classify(&self, shape: &Shape) -> Result<Vote> {
-        Ok(Vote::among(self.query().search(shape)?.hits))
+        Ok(Vote::among(self.query.on(&self.labelled).search(shape)?.hits))
     }
 
     /// Names each stored shape from the others. With a `group`, from those that differ in that field, so that
     /// a leaf is not named by another from the same plant.
     pub fn leave_one_out(&self, group: Option<&str>) -> Result<Confusion> {
-        let (query, snapshot) = (self.query(), &self.labelled);
-        let (tally, k, everyone) =
-            (query.begin(snapshot.len())?, query.k.unwrap_or(1).max(1), snapshot.left_out());
-        let (subject, mut groups) =
-            (group.map(|name| snapshot.subject(name)).transpose()?, BTreeMap::<_, Vec<Place>>::new());
-        for place in snapshot.places_by_likeness() {
-            let record = snapshot.record(place)?;
-            groups
-                .entry(
-                    subject
-                        .and_then(|subject| subject.of(&record))
-                        .map(|field| Value::from(field).to_string()),
-                )
-                .or_default()
-                .push(place);
-        }
-
-        let judge = |(value, members): (&Option<String>, &Vec<Place>)| {
-            let mut hidden = everyone.clone();
-            members.iter().filter(|_| value.is_some()).for_each(|&place| _ = hidden.hide(place));
-            let verdict = |&place: &Place| {
-                let found =
-                    query.around(place, &hidden, Nearest::new(k, query.radius.unwrap_or(f64::INFINITY)))?;
-                let (vote, record) = (Vote::among(query.ranked(found, k)?), snapshot.record(place)?);
-                let label = record.label.unwrap_or_default();
-                let mistake = (vote.label.as_deref() != Some(label))
-                    .then(|| Box::new(Mistake { id: record.id, label: label.to_owned(), vote }));
-                tally.add(1).map(|()| (label, mistake))
+        let tally = super::begin(&self.query, self.labelled.len())?;
+        let judge_group = |(value, members): (&Option<String>, &Vec<RowAddress>)| {
+            let mut voters = self.labelled.clone();
+            if value.is_some() {
+                for &member in members {
+                    voters.hide(member)?;
+                }
+            }
+            let judge = |&member: &RowAddress| {
+                let verdict = self.judge(member, &voters)?;
+                tally.add(1)?;
+                Ok(verdict)
             };
-            members.par_iter().map(verdict).collect::<Result<Vec<_>>>()
+            members.par_iter().map(judge).collect::<Result<Vec<Verdict>>>()
         };
-        let mut confusion = Confusion { total: snapshot.len(), ..Confusion::default() };
-        for (label, mistake) in
-            groups.par_iter().map(judge).collect::<Result<Vec<_>>>()?.into_iter().flatten()
-        {
-            let given =
-                mistake.as_ref().map_or(label, |mistake| mistake.vote.label.as_deref().unwrap_or_default());
-            *confusion.counts.entry(label.to_owned()).or_default().entry(given.to_owned()).or_default() += 1;
-            confusion.mistakes.extend(mistake.map(|mistake| *mistake));
+        let verdicts = self.grouped(group)?.par_iter().map(judge_group).collect::<Result<Vec<_>>>()?;
+
+        let mut confusion = Confusion::default();
+        for verdict in verdicts.into_iter().flatten() {
+            confusion.count(verdict);
         }
         confusion.mistakes.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(confusion)
+    }
+
+    /// The shapes by their value of a field. Those under `None` are in no group.
+    fn grouped(&self, field: Option<&str>) -> Result<BTreeMap<Option<String>, Vec<RowAddress>>> {
+        let mut groups = BTreeMap::<_, Vec<RowAddress>>::new();
+        for address in self.labelled.addresses() {
+            let value = match field {
+                Some(field) => self.labelled.value_at(address, field)?,
+                None => None,
+            };
+            groups.entry(value.map(|value| value.to_string())).or_default().push(address);
+        }
+        Ok(groups)
+    }
+
+    fn judge(&self, address: RowAddress, voters: &Snapshot) -> Result<Verdict<'_>> {
+        let k = self.query.options().most_hits().max(1);
+        let neighbours = self.query.on(voters).k(k).neighbours(address)?;
+        let vote = Vote::among(voters.hits(&neighbours, k)?);
+        let label = self.labelled.label_at(address)?.unwrap_or_default();
+        if vote.label.as_deref() == Some(label) {
+            return Ok(Verdict { label, mistake: None });
+        }
+        let mistake = Mistake { id: self.labelled.id_at(address)?, label: label.to_owned(), vote };
+        Ok(Verdict { label, mistake: Some(Box::new(mistake)) })
     }
 }

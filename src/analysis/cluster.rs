@@ -1,10 +1,11 @@
 //! Hierarchical clustering.
 
-use std::fmt::Write;
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use super::Distances;
 use crate::error::choose;
+use crate::text::terminal_text;
 use crate::{Error, Result};
 
 /// The most clusters that are suggested.
@@ -29,16 +30,13 @@ impl FromStr for Linkage {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose(
-            "linkages",
-            name,
-            &[
-                ("average", Self::Average),
-                ("complete", Self::Complete),
-                ("single", Self::Single),
-                ("ward", Self::Ward),
-            ],
-        )
+        let all = [
+            ("average", Self::Average),
+            ("complete", Self::Complete),
+            ("single", Self::Single),
+            ("ward", Self::Ward),
+        ];
+        choose("linkages", name, &all)
     }
 }
 
@@ -91,63 +89,69 @@ impl Dendrogram {
 
     /// The number of clusters, from 2 to 30, that leaves the widest gap between two merges.
     pub fn suggested_clusters(&self) -> usize {
-        let gaps =
-            self.merges.windows(2).rev().take(MOST_SUGGESTED - 1).map(|pair| pair[1].height - pair[0].height);
-        gaps.zip(2..MOST_SUGGESTED + 1).rev().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(1, |(_, count)| count)
+        // With `count` clusters, the last `count - 1` merges are undone.
+        let gap = |count: usize| {
+            let first_undone = self.merges.len() + 1 - count;
+            self.merges[first_undone].height - self.merges[first_undone - 1].height
+        };
+        // Of equal gaps this takes the last, which from the back is that with the fewest clusters.
+        let counts = (2..=MOST_SUGGESTED.min(self.merges.len())).rev();
+        counts.max_by(|&a, &b| gap(a).total_cmp(&gap(b))).unwrap_or(1)
     }
 
     /// Each shape's cluster when there are `count`. They are numbered from 1, in the order of their first shapes.
     pub fn clusters(&self, count: usize) -> Vec<usize> {
-        let (leaves, kept) = (self.ids.len(), self.ids.len().saturating_sub(count.max(1)));
-        let mut roots: Vec<usize> = (0..leaves + kept).collect();
-        for (node, merge) in (leaves..leaves + kept).zip(&self.merges).rev() {
-            merge.nodes.iter().for_each(|&child| roots[child] = roots[node]);
+        let leaves = self.ids.len();
+        let nodes = leaves + leaves.saturating_sub(count.max(1));
+        let mut roots: Vec<usize> = (0..nodes).collect();
+        for (node, merge) in (leaves..nodes).zip(&self.merges).rev() {
+            for child in merge.nodes {
+                roots[child] = roots[node];
+            }
         }
-        let mut numbers = std::collections::HashMap::new();
-        let number = |root: &usize| {
+        let mut numbers = HashMap::new();
+        let number = |&root: &usize| {
             let next = numbers.len() + 1;
-            *numbers.entry(*root).or_insert(next)
+            *numbers.entry(root).or_insert(next)
         };
         roots[..leaves].iter().map(number).collect()
+    }
+
+    /// The node above all others, unless there are no shapes.
+    pub fn root(&self) -> Option<usize> {
+        (self.ids.len() + self.merges.len()).checked_sub(1)
     }
 
     /// The tree in Newick's format. The path between two shapes is as long as their merge is high. Ids are
     /// quoted, with their control characters spelled out.
     pub fn newick(&self) -> String {
         enum Step {
-            /// A node, and the height of the merge above it.
-            Open(usize, Option<f64>),
+            Node { node: usize, parent_height: Option<f64> },
             Text(String),
         }
-        let root = (self.ids.len() + self.merges.len()).checked_sub(1);
         // A tree of single linkage can be as deep as it has leaves, so this does not recurse.
-        let (mut out, mut steps) = (String::new(), Vec::from_iter(root.map(|root| Step::Open(root, None))));
+        let mut steps = Vec::from_iter(self.root().map(|node| Step::Node { node, parent_height: None }));
+        let mut newick = String::new();
         while let Some(step) = steps.pop() {
-            let (node, above) = match step {
-                Step::Open(node, above) => (node, above),
-                Step::Text(text) => {
-                    out += &text;
-                    continue;
+            match step {
+                Step::Text(text) => newick += &text,
+                Step::Node { node, parent_height } => {
+                    let height = self.merge(node).map_or(0.0, |merge| merge.height);
+                    let branch =
+                        parent_height.map(|above| format!(":{}", (above - height) / 2.0)).unwrap_or_default();
+                    if let Some(&Merge { nodes: [left, right], .. }) = self.merge(node) {
+                        newick.push('(');
+                        steps.push(Step::Text(format!("){branch}")));
+                        steps.push(Step::Node { node: right, parent_height: Some(height) });
+                        steps.push(Step::Text(",".to_owned()));
+                        steps.push(Step::Node { node: left, parent_height: Some(height) });
+                    } else {
+                        let name = terminal_text(&self.ids[node]).replace('\'', "''");
+                        newick += &format!("'{name}'{branch}");
+                    }
                 }
-            };
-            let height = self.merge(node).map_or(0.0, |merge| merge.height);
-            let branch = above.map_or(String::new(), |above| format!(":{}", (above - height) / 2.0));
-            if let Some(&Merge { nodes: [left, right], .. }) = self.merge(node) {
-                out.push('(');
-                steps.extend([
-                    Step::Text(format!("){branch}")),
-                    Step::Open(right, Some(height)),
-                    Step::Text(",".to_owned()),
-                    Step::Open(left, Some(height)),
-                ]);
-            } else {
-                let _ = write!(
-                    out,
-                    "'{}'{branch}",
-                    crate::text::terminal_text(&self.ids[node]).replace('\'', "''")
-                );
             }
         }
-        out + ";\n"
+        newick + ";\n"
     }
 }

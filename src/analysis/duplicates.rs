@@ -1,19 +1,26 @@
 //! Groups of shapes that are joined by short distances.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use crate::distance::Alignment;
 use crate::progress::Tally;
-use crate::search::{Nearest, Place};
-use crate::{Hit, Query, Result, Signature};
+use crate::{Hit, Neighbour, Query, Result, RowAddress, Snapshot};
 
 /// A shape with this many neighbours is in a crowd, whose pairs are too many to list.
 const CROWD: usize = 16;
 
-/// The shapes of a crowd that are searched from at one time.
-const BATCH: usize = 64;
+/// The shapes whose neighbours are held in memory at one time: outside crowds, and inside one.
+const BATCH: usize = 1 << 14;
+const CROWD_BATCH: usize = 64;
+
+/// In a crowd, a search looks this much beyond the radius, to learn how wide the empty ring round it is. The least
+/// ring is for a radius of 0.
+const WIDENING: f64 = 1.1;
+const LEAST_RING: f64 = 1e-12;
+
+/// Only this share of that ring is relied on, which leaves far more than the rounding of three distances.
+const TRUSTED_SHARE: f64 = 0.99;
 
 /// Two or more shapes, each within the radius of another of them.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,145 +30,107 @@ pub struct Group {
     pub members: Vec<Hit>,
 }
 
-/// Disjoint sets. A place that is not a key is the root of its own.
-#[derive(Default)]
-struct Sets(HashMap<Place, Place>);
-
-impl Sets {
-    fn root(&mut self, mut place: Place) -> Place {
-        while let Some(&parent) = self.0.get(&place) {
-            let Some(&above) = self.0.get(&parent) else { return parent };
-            self.0.insert(place, above);
-            place = above;
-        }
-        place
-    }
-
-    fn join(&mut self, a: Place, b: Place) {
-        let (a, b) = (self.root(a), self.root(b));
-        if a != b {
-            self.0.insert(a.max(b), a.min(b));
-        }
-    }
-}
-
 impl Query<'_> {
-    /// The distance within which two shapes are, as a rule, one outline drawn or scanned twice.
-    pub fn copy_radius(&self) -> Result<f64> {
-        let (info, places) = (self.snapshot.info(), self.snapshot.places_by_likeness());
-        let values = (info.length.unwrap_or(1) * info.channels.unwrap_or(1)) as f64;
-        let spread = |&place: &Place| {
-            let channels = self.snapshot.series(place)?.chunks(info.length.unwrap_or(1));
-            let squares = channels.map(|channel| {
-                let mean = channel.iter().map(|&value| f64::from(value)).sum::<f64>() / channel.len() as f64;
-                channel.iter().map(|&value| (f64::from(value) - mean).powi(2)).sum::<f64>()
-            });
-            Ok((squares.sum::<f64>() / values).sqrt())
-        };
-        // What one value may differ by, as a root mean square.
-        let typical = match info.signature {
-            Some(Signature::Multiscale) => 0.04 / values.sqrt(),
-            Some(Signature::Radius) => 0.015,
-            Some(Signature::Raw) => {
-                let mut spreads = places
-                    .iter()
-                    .step_by(places.len() / 100 + 1)
-                    .map(spread)
-                    .collect::<Result<Vec<f64>>>()?;
-                spreads.sort_by(f64::total_cmp);
-                0.05 * spreads.get(spreads.len() / 2).unwrap_or(&0.0)
-            }
-            _ => 0.05,
-        };
-        // The largest of many differences is about three times their root mean square.
-        let p = info.metric.p();
-        Ok(typical * values.powf(p.recip()).max(3.0) * if p < 2.0 { 0.8 } else { 1.0 })
-    }
-
     /// The connected groups of shapes within the [`radius`](Self::radius), or else the
     /// [`copy_radius`](Self::copy_radius), in the order in which their first shapes were added.
     pub fn duplicates(&self) -> Result<Vec<Group>> {
-        let (snapshot, places, hidden) =
-            (self.snapshot, self.snapshot.places_by_likeness(), self.snapshot.left_out());
-        let (tally, radius) =
-            (self.begin(places.len())?, self.radius.map_or_else(|| self.copy_radius(), Ok)?);
-        let (mut sets, mut crowded) = (Sets::default(), Vec::new());
-        for batch in places.chunks(1 << 14) {
-            let near = |&place: &Place| {
-                tally.add(1).and_then(|()| self.around(place, &hidden, Nearest::any(CROWD, radius)))
-            };
-            for (&place, near) in batch.iter().zip(batch.par_iter().map(near).collect::<Result<Vec<_>>>()?) {
-                match near.len() < CROWD {
-                    true => near.into_iter().for_each(|(other, _)| sets.join(place, other)),
-                    false => crowded.push(place),
+        let tally = super::begin(self, self.snapshot().len())?;
+        let radius = match self.options().radius {
+            Some(radius) => radius,
+            None => self.copy_radius()?,
+        };
+        let mut linker = Linker { query: *self, radius, tally, sets: DisjointSets::default() };
+        let crowded = linker.link_sparse_shapes()?;
+        linker.link_crowds(&crowded)?;
+
+        let groups = in_order_added(self.snapshot(), linker.sets.into_groups())?;
+        groups.par_iter().map(|members| self.laid_on_first(members)).collect()
+    }
+
+    fn laid_on_first(&self, addresses: &[RowAddress]) -> Result<Group> {
+        let first = addresses[0];
+        let mut from_first = self.measure_from(first)?;
+        let mut members = Vec::with_capacity(addresses.len());
+        for &address in addresses {
+            let mut neighbour = from_first.to(address)?;
+            if self.is_warped() {
+                neighbour.distance = neighbour.distance.min(self.measure_from(address)?.to(first)?.distance);
+            }
+            members.push(self.snapshot().hit(neighbour)?);
+        }
+        Ok(Group { members })
+    }
+}
+
+/// Sorts each group, and the groups by their first shapes.
+fn in_order_added(snapshot: &Snapshot, groups: Vec<Vec<RowAddress>>) -> Result<Vec<Vec<RowAddress>>> {
+    let mut by_first = BTreeMap::new();
+    for group in groups {
+        let mut members = BTreeMap::new();
+        for address in group {
+            members.insert((snapshot.order_added(address)?, address), address);
+        }
+        by_first.insert(members.keys().next().copied(), members.into_values().collect());
+    }
+    Ok(by_first.into_values().collect())
+}
+
+/// Joins every two shapes that are within the radius.
+struct Linker<'a> {
+    query: Query<'a>,
+    radius: f64,
+    tally: Tally<'a>,
+    sets: DisjointSets,
+}
+
+impl Linker<'_> {
+    /// Joins each shape with few neighbours to them all. Returns the other shapes, sorted.
+    fn link_sparse_shapes(&mut self) -> Result<Vec<RowAddress>> {
+        let query = self.query.k(CROWD).radius(self.radius);
+        let mut crowded = Vec::new();
+        for batch in query.snapshot().addresses().chunks(BATCH) {
+            let search =
+                |&address: &RowAddress| self.tally.add(1).and_then(|()| query.any_neighbours(address));
+            let found = batch.par_iter().map(search).collect::<Result<Vec<_>>>()?;
+            for (&address, neighbours) in batch.iter().zip(found) {
+                if neighbours.len() >= CROWD {
+                    crowded.push(address);
+                    continue;
+                }
+                for neighbour in neighbours {
+                    self.sets.join(address, neighbour.address);
                 }
             }
         }
-        self.join_crowds(&crowded, radius, &mut sets, &tally)?;
-
-        let mut groups = HashMap::<Place, Vec<_>>::new();
-        for place in sets.0.keys().copied().collect::<Vec<_>>() {
-            let root = sets.root(place);
-            groups.entry(root).or_insert_with(|| vec![root]).push(place);
-        }
-        let in_order = |members: Vec<Place>| {
-            let mut members = members
-                .into_iter()
-                .map(|place| Ok((snapshot.arrival(place)?, place)))
-                .collect::<Result<Vec<_>>>()?;
-            members.sort_unstable();
-            Ok(members)
-        };
-        let mut groups = groups.into_values().map(in_order).collect::<Result<Vec<_>>>()?;
-        groups.sort_unstable();
-        groups
-            .par_iter()
-            .map(|members| self.group(&members.iter().map(|&(_, place)| place).collect::<Vec<_>>()))
-            .collect()
+        Ok(crowded)
     }
 
     /// Spreads outward from each crowded shape, and hides what it reaches, so that no shape is found twice.
-    fn join_crowds(&self, crowded: &[Place], radius: f64, sets: &mut Sets, tally: &Tally) -> Result<()> {
-        let (mut waiting, mut hidden) = (vec![true; crowded.len()], self.snapshot.left_out());
-        let comparison = self.comparison(self.snapshot.info().length.unwrap_or(1));
-        let is_metric = comparison.band == 0 && self.max_rotation >= 180.0;
-        let wider = if is_metric { radius * 1.1 + 1e-12 } else { radius };
-        for seed in 0..crowded.len() {
-            if !std::mem::take(&mut waiting[seed]) {
+    fn link_crowds(&mut self, crowded: &[RowAddress]) -> Result<()> {
+        let mut is_waiting = vec![true; crowded.len()];
+        let mut unreached = self.query.snapshot().clone();
+        for (position, &seed) in crowded.iter().enumerate() {
+            if !std::mem::take(&mut is_waiting[position]) {
                 continue;
             }
             // Under DTW a shape may be near one that is not near it, so earlier crowds must be seen again.
-            if comparison.band > 0 {
-                hidden = self.snapshot.left_out();
+            if self.query.is_warped() {
+                unreached = self.query.snapshot().clone();
             }
-            hidden.hide(crowded[seed]);
-            let mut frontier = vec![crowded[seed]];
+            unreached.hide(seed)?;
+            let mut frontier = vec![seed];
             while !frontier.is_empty() {
-                let batch = frontier.split_off(frontier.len().saturating_sub(BATCH));
-                let near = |&place: &Place| {
-                    tally.add(0).and_then(|()| self.around(place, &hidden, Nearest::new(usize::MAX, wider)))
-                };
-                for (&place, near) in
-                    batch.iter().zip(batch.par_iter().map(near).collect::<Result<Vec<_>>>()?)
-                {
-                    // Nothing lies between the radius and `next`, so by the triangle inequality a shape nearer
-                    // than their difference has no neighbour that this one lacks. Nor has an exact copy.
-                    let next = near
-                        .iter()
-                        .map(|(_, near)| near.distance)
-                        .filter(|&distance| distance > radius)
-                        .fold(wider, f64::min);
-                    for (other, Alignment { distance, .. }) in
-                        near.into_iter().filter(|(_, near)| near.distance <= radius)
-                    {
-                        sets.join(place, other);
-                        if hidden.hide(other)
-                            && let Ok(index) = crowded.binary_search(&other)
-                            && std::mem::take(&mut waiting[index])
+                let batch = frontier.split_off(frontier.len().saturating_sub(CROWD_BATCH));
+                for (&address, found) in batch.iter().zip(self.search_widely(&batch, &unreached)?) {
+                    let empty_ring = self.empty_ring(&found);
+                    for neighbour in found.into_iter().filter(|neighbour| neighbour.distance <= self.radius) {
+                        self.sets.join(address, neighbour.address);
+                        if unreached.hide(neighbour.address)?
+                            && let Ok(position) = crowded.binary_search(&neighbour.address)
+                            && std::mem::take(&mut is_waiting[position])
+                            && self.may_reach_more(address, neighbour, empty_ring)?
                         {
-                            let is_covered = (is_metric && distance < 0.99 * (next - radius))
-                                || self.snapshot.series(other)? == self.snapshot.series(place)?;
-                            frontier.extend((!is_covered).then_some(other));
+                            frontier.push(neighbour.address);
                         }
                     }
                 }
@@ -170,18 +139,71 @@ impl Query<'_> {
         Ok(())
     }
 
-    fn group(&self, members: &[Place]) -> Result<Group> {
-        let mut first = self.scorer(members[0])?;
-        let hit = |&place: &Place| {
-            let mut alignment = first
-                .best(self.snapshot.series(place)?, f64::INFINITY)
-                .expect("finite series have a distance");
-            if first.comparison().band > 0 {
-                alignment.distance =
-                    alignment.distance.min(self.scorer(place)?.distance(self.snapshot.series(members[0])?));
-            }
-            Ok(self.ranked(vec![(place, alignment)], 1)?.remove(0))
-        };
-        Ok(Group { members: members.iter().map(hit).collect::<Result<_>>()? })
+    /// Whether distances obey the triangle inequality.
+    fn is_metric(&self) -> bool {
+        !self.query.is_warped() && self.query.options().turns_freely()
+    }
+
+    fn wide_radius(&self) -> f64 {
+        if self.is_metric() { self.radius * WIDENING + LEAST_RING } else { self.radius }
+    }
+
+    fn search_widely(&self, batch: &[RowAddress], among: &Snapshot) -> Result<Vec<Vec<Neighbour>>> {
+        let query = self.query.on(among).k(usize::MAX).radius(self.wide_radius());
+        batch.par_iter().map(|&address| self.tally.check().and_then(|()| query.neighbours(address))).collect()
+    }
+
+    /// How far beyond the radius a wide search found nothing.
+    fn empty_ring(&self, found: &[Neighbour]) -> f64 {
+        let beyond =
+            found.iter().map(|neighbour| neighbour.distance).filter(|&distance| distance > self.radius);
+        beyond.fold(self.wide_radius(), f64::min) - self.radius
+    }
+
+    /// By the triangle inequality, a neighbour that is nearer than the empty ring is wide has no neighbour that the
+    /// shape itself lacks. Nor has an exact copy.
+    fn may_reach_more(&self, address: RowAddress, neighbour: Neighbour, empty_ring: f64) -> Result<bool> {
+        if self.is_metric() && neighbour.distance < TRUSTED_SHARE * empty_ring {
+            return Ok(false);
+        }
+        let snapshot = self.query.snapshot();
+        Ok(snapshot.series_at(neighbour.address)? != snapshot.series_at(address)?)
+    }
+}
+
+/// Union-find. A shape without a parent is the root of its set.
+#[derive(Default)]
+struct DisjointSets {
+    parents: HashMap<RowAddress, RowAddress>,
+}
+
+impl DisjointSets {
+    /// Halves the path on the way.
+    fn root(&mut self, mut address: RowAddress) -> RowAddress {
+        while let Some(&parent) = self.parents.get(&address) {
+            let Some(&grandparent) = self.parents.get(&parent) else { return parent };
+            self.parents.insert(address, grandparent);
+            address = grandparent;
+        }
+        address
+    }
+
+    fn join(&mut self, a: RowAddress, b: RowAddress) {
+        let a = self.root(a);
+        let b = self.root(b);
+        if a != b {
+            self.parents.insert(a.max(b), a.min(b));
+        }
+    }
+
+    /// The sets of more than one, in no order.
+    fn into_groups(mut self) -> Vec<Vec<RowAddress>> {
+        let children: Vec<RowAddress> = self.parents.keys().copied().collect();
+        let mut groups = HashMap::new();
+        for child in children {
+            let root = self.root(child);
+            groups.entry(root).or_insert_with(|| vec![root]).push(child);
+        }
+        groups.into_values().collect()
     }
 }

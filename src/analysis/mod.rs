@@ -1,8 +1,11 @@
 //! Questions about a whole collection. Each is a method of [`Query`], so that it honours mirroring, a limit on
 //! rotation, DTW and the snapshot's filter. All are exact, and use every core.
+//!
+//! They use only the public search, such as [`Query::neighbours`], so they also show how to write another.
 
 mod classify;
 mod cluster;
+mod copy_radius;
 mod distances;
 mod duplicates;
 mod outliers;
@@ -14,15 +17,10 @@ pub use duplicates::Group;
 pub use outliers::Outlier;
 
 use crate::progress::Tally;
-use crate::{Error, Method, Query, Result};
+use crate::{Query, Result};
 
-impl<'a> Query<'a> {
-    /// Checks the options, and starts counting `total` steps.
-    fn begin(&self, total: usize) -> Result<Tally<'a>> {
-        self.check()?;
-        match self.method {
-            Method::Polynomial => Err(Error::Usage("this needs an exact method".to_owned())),
-            _ => Ok(Tally::new(self.watcher, "comparing", total)),
-        }
-    }
+/// Checks a query's options, and starts counting `total` steps.
+fn begin<'a>(query: &Query<'a>, total: usize) -> Result<Tally<'a>> {
+    query.check_exact()?;
+    Ok(Tally::new(query.watcher(), "comparing", total))
 }

@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use crate::distance::Alignment;
-use crate::search::{Nearest, Place};
-use crate::{Hit, Query, Result};
+use crate::{Hit, Neighbour, Query, Result, RowAddress};
+
+/// Batches start this small, since the first ones raise the cutoff most. Each later one adds a quarter of all before it.
+const FIRST_BATCH: usize = 16;
 
 /// A shape, and the one nearest to it.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,55 +17,62 @@ pub struct Outlier {
     pub nearest: Hit,
 }
 
+/// A shape that may be an outlier.
+struct Candidate {
+    address: RowAddress,
+    nearest: Neighbour,
+}
+
 impl Query<'_> {
     /// The `count` shapes whose nearest neighbours are farthest, farthest first and then by id.
     ///
     /// Most shapes are dismissed by the first neighbour that is found nearer than the last outlier so far.
     pub fn outliers(&self, count: usize) -> Result<Vec<Outlier>> {
-        let (places, hidden) = (self.snapshot.places_by_likeness(), self.snapshot.left_out());
-        let tally = self.begin(places.len())?;
-        let (mut kept, mut cutoff) = (Vec::<(Place, (Place, Alignment))>::new(), 0_f64);
-        let mut rest = if count == 0 { &[] } else { &places[..] };
-        // The batches grow, since the first ones raise the cutoff most.
-        while let Some(batch) = rest
-            .split_off(..rest.len().min(16 + (places.len() - rest.len()) / 4))
-            .filter(|batch| !batch.is_empty())
-        {
-            let nearest = |&place: &Place| {
-                tally.add(1)?;
-                let found = match self.around(place, &hidden, Nearest::any(1, cutoff.next_down().max(0.0)))? {
-                    near if near.is_empty() => self.around(place, &hidden, Nearest::new(1, f64::INFINITY))?,
-                    // Only an exact copy is within a cutoff of 0, and no shape is nearer than that.
-                    near if cutoff == 0.0 => near,
-                    _ => Vec::new(),
-                };
-                Ok(found.into_iter().min_by_key(|&(other, _)| other).map(|nearest| (place, nearest)))
-            };
-            kept.extend(
-                batch
-                    .par_iter()
-                    .filter_map(|place| nearest(place).transpose())
-                    .collect::<Result<Vec<_>>>()?,
-            );
-            if kept.len() >= count {
-                cutoff = kept
-                    .select_nth_unstable_by(count - 1, |a, b| b.1.1.distance.total_cmp(&a.1.1.distance))
-                    .1
-                    .1
-                    .1
-                    .distance;
-                kept.retain(|(_, (_, alignment))| alignment.distance >= cutoff);
-            }
+        let snapshot = self.snapshot();
+        let tally = super::begin(self, snapshot.len())?;
+        if count == 0 {
+            return Ok(Vec::new());
         }
-        let (places, nearest): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
-        let mut named: Vec<_> = self.snapshot.ids(&places)?.into_iter().zip(nearest).collect();
-        named.sort_by(|(a, (_, to_a)), (b, (_, to_b))| {
-            to_b.distance.total_cmp(&to_a.distance).then_with(|| a.cmp(b))
-        });
-        named
-            .into_iter()
-            .take(count)
-            .map(|(id, nearest)| Ok(Outlier { id, nearest: self.ranked(vec![nearest], 1)?.remove(0) }))
-            .collect()
+        let addresses = snapshot.addresses();
+        let mut candidates: Vec<Candidate> = Vec::new();
+        let mut cutoff = 0.0;
+        let mut done = 0;
+        while done < addresses.len() {
+            let batch = &addresses[done..addresses.len().min(done + FIRST_BATCH + done / 4)];
+            let examine = |&address: &RowAddress| {
+                tally.add(1)?;
+                Ok(self.nearest_unless_nearer(address, cutoff)?.map(|nearest| Candidate { address, nearest }))
+            };
+            candidates
+                .extend(batch.par_iter().map(examine).collect::<Result<Vec<_>>>()?.into_iter().flatten());
+            if candidates.len() >= count {
+                let farther_first =
+                    |a: &Candidate, b: &Candidate| b.nearest.distance.total_cmp(&a.nearest.distance);
+                let (_, last, _) = candidates.select_nth_unstable_by(count - 1, farther_first);
+                cutoff = last.nearest.distance;
+                candidates.retain(|candidate| candidate.nearest.distance >= cutoff);
+            }
+            done += batch.len();
+        }
+
+        let addresses: Vec<RowAddress> = candidates.iter().map(|candidate| candidate.address).collect();
+        let neighbours = candidates.iter().map(|candidate| candidate.nearest);
+        let mut named: Vec<(String, Neighbour)> =
+            snapshot.ids_at(&addresses)?.into_iter().zip(neighbours).collect();
+        named.sort_by(|(a_id, a), (b_id, b)| b.distance.total_cmp(&a.distance).then_with(|| a_id.cmp(b_id)));
+        named.truncate(count);
+        named.into_iter().map(|(id, nearest)| Ok(Outlier { id, nearest: snapshot.hit(nearest)? })).collect()
+    }
+
+    /// A shape's nearest neighbour. `None` if that is nearer than `cutoff`, or there is no other shape.
+    fn nearest_unless_nearer(&self, address: RowAddress, cutoff: f64) -> Result<Option<Neighbour>> {
+        let mut found = self.k(1).radius(cutoff.next_down().max(0.0)).any_neighbours(address)?;
+        if found.is_empty() {
+            found = self.k(1).radius(f64::INFINITY).neighbours(address)?;
+        } else if cutoff > 0.0 {
+            return Ok(None);
+        }
+        // Within a cutoff of 0 lies only an exact copy, and no shape is nearer than that.
+        Ok(found.into_iter().min_by_key(|neighbour| neighbour.address))
     }
 }

@@ -4,93 +4,103 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
-use super::lanes::{self, abandoning, load};
-use super::laps::Laps;
-use super::{LANES, Metric};
+use super::Metric;
+use super::abandon::{bit_reversed, fold_within};
+use super::doubled::DoubledSeries;
 use crate::shape::Dims;
-use crate::vector::vectorised;
+use crate::vector::{LANES, load, vectorised};
 
-/// A query's points, each with its place in [`Laps`].
-pub(super) struct Scattered(Vec<(u32, f32)>);
+/// A larger `p` gives the same distance in `f32`, and this one times any logarithm is still finite.
+const LARGEST_P: f64 = 1e30;
 
-impl Scattered {
-    pub fn new(dims: Dims, query: &[f32]) -> Self {
-        Self(lanes::scattered(dims, |index| query[index]))
+/// [`power`] is good to about 2·10⁻⁷ for each unit of the result's exponent, which is at most 100. A sum of powers
+/// must pass its limit by this factor before it is abandoned. The limit's own slack covers the sum's rounding.
+const POWER_ROUNDING: f32 = 1.001;
+
+/// A value of the query, and where its partner lies in a [`DoubledSeries`].
+struct QueryPoint {
+    offset: u32,
+    value: f32,
+}
+
+/// A query's points, in the order in which they are compared.
+pub(super) struct LpKernel {
+    metric: Metric,
+    points: Vec<QueryPoint>,
+}
+
+impl LpKernel {
+    pub fn new(metric: Metric, dims: Dims, query: &[f32]) -> Self {
+        let point =
+            |index: usize| QueryPoint { offset: DoubledSeries::offset(dims, index), value: query[index] };
+        Self { metric, points: bit_reversed(dims.values()).map(point).collect() }
     }
 
     /// The distances from sixteen starts on, or `None` if all pass `limit`. Counts its work in `ops`.
     pub fn distances(
         &self,
-        metric: Metric,
-        laps: &Laps,
+        stored: &DoubledSeries,
         start: usize,
         limit: f32,
         ops: &mut u64,
     ) -> Option<[f32; LANES]> {
-        vectorised!(simd => self.kernel(simd, metric, &laps.values[start..], limit, ops))
+        let stored = &stored.values[start..];
+        vectorised!(simd => Some(self.kernel(stored, f32x16::splat(simd, limit), ops)?.to_array()))
     }
 
     #[inline(always)]
-    fn kernel<S: Simd>(
-        &self,
-        simd: S,
-        metric: Metric,
-        laps: &[f32],
-        limit: f32,
-        ops: &mut u64,
-    ) -> Option<[f32; LANES]> {
-        let limit = f32x16::splat(simd, limit);
-        if metric == Metric::L1 {
-            return Some(
-                self.fold(
-                    laps,
-                    limit,
-                    ops,
-                    #[inline(always)]
-                    |sum, gap| sum + gap,
-                )?
-                .to_array(),
+    fn kernel<S: Simd>(&self, stored: &[f32], limit: f32x16<S>, ops: &mut u64) -> Option<f32x16<S>> {
+        if self.metric == Metric::L1 {
+            return self.fold_gaps(
+                stored,
+                limit,
+                ops,
+                #[inline(always)]
+                |sum, gap| sum + gap,
             );
         }
-        let largest = self.fold(
-            laps,
+        let largest = self.fold_gaps(
+            stored,
             limit,
             ops,
             #[inline(always)]
             |most, gap| most.max(gap),
         )?;
-        if metric == Metric::LINF {
-            return Some(largest.to_array());
+        if self.metric == Metric::LINF {
+            return Some(largest);
         }
         // In units of each shift's largest difference, no power overflows and their sum is at least 1.
-        let (p, unit) = (metric.p().min(1e30) as f32, largest.max(f32::MIN_POSITIVE));
-        let (per_unit, most) = (unit.recip(), power(limit / unit, p) * 1.001);
-        let most = limit.simd_ge(unit).select(most, f32x16::splat(simd, 1.001));
-        let sum = self.fold(
-            laps,
-            most,
+        let p = self.metric.p().min(LARGEST_P) as f32;
+        let unit = largest.max(f32::MIN_POSITIVE);
+        let per_unit = unit.recip();
+        let sum_limit = limit.simd_ge(unit).select(power(limit / unit, p), f32x16::splat(limit.simd, 1.0));
+        let sum = self.fold_gaps(
+            stored,
+            sum_limit * POWER_ROUNDING,
             ops,
             #[inline(always)]
             |sum, gap| sum + power((gap * per_unit).min(1.0), p),
         )?;
-        Some((largest * power(sum.max(1.0), p.recip())).to_array())
+        Some(largest * power(sum.max(1.0), p.recip()))
     }
 
+    /// Folds the absolute differences, from zero.
     #[inline(always)]
-    fn fold<S: Simd>(
+    fn fold_gaps<S: Simd>(
         &self,
-        laps: &[f32],
+        stored: &[f32],
         limit: f32x16<S>,
         ops: &mut u64,
         step: impl Fn(f32x16<S>, f32x16<S>) -> f32x16<S>,
     ) -> Option<f32x16<S>> {
-        abandoning(
-            &self.0,
-            f32x16::splat(limit.simd, 0.0),
+        let simd = limit.simd;
+        fold_within(
+            &self.points,
+            f32x16::splat(simd, 0.0),
             limit,
             ops,
             #[inline(always)]
-            |total, &(place, value)| step(total, (load(limit.simd, laps, place as usize) - value).abs()),
+            |total, point| step(total, (load(simd, stored, point.offset as usize) - point.value).abs()),
         )
     }
 }
@@ -98,23 +108,27 @@ impl Scattered {
 /// `base^p` for a base that is not negative, held within `2^±100`. Its p-th root is good to a few `ε`.
 #[inline(always)]
 fn power<S: Simd>(base: f32x16<S>, p: f32) -> f32x16<S> {
+    const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+    /// Of `2·atanh(z) / z`, in `z²`.
+    const LOG_SERIES: [f32; 4] = [2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0];
+    const EXP_SERIES: [f32; 7] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+
     // base = 2^exponent · m with m near 1, and ln m = 2·atanh((m - 1) / (m + 1)).
     let bits: i32x16<S> = base.bitcast();
-    let exponent = (bits - FRAC_1_SQRT_2.to_bits().cast_signed()) >> 23;
-    let m: f32x16<S> = (bits - (exponent << 23)).bitcast();
+    let exponent = (bits - FRAC_1_SQRT_2.to_bits().cast_signed()) >> MANTISSA_BITS;
+    let m: f32x16<S> = (bits - (exponent << MANTISSA_BITS)).bitcast();
     let z = (m - 1.0) / (m + 1.0);
-    let ln = z * polynomial(z * z, &[2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0]);
+    let ln = z * horner(z * z, &LOG_SERIES);
     let log = (ln.mul_add(LOG2_E, exponent.to_float::<f32x16<S>>()) * p).max(-100.0).min(100.0);
 
     let whole = log.round_ties_even();
-    let fraction =
-        polynomial((log - whole) * LN_2, &[1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0]);
-    (fraction.bitcast::<i32x16<S>>() + (whole.to_int::<i32x16<S>>() << 23)).bitcast()
+    let fraction = horner((log - whole) * LN_2, &EXP_SERIES);
+    (fraction.bitcast::<i32x16<S>>() + (whole.to_int::<i32x16<S>>() << MANTISSA_BITS)).bitcast()
 }
 
-/// By Horner's rule, from the highest coefficient.
+/// A polynomial in `x`, from its highest coefficient.
 #[inline(always)]
-fn polynomial<S: Simd>(x: f32x16<S>, coefficients: &[f32]) -> f32x16<S> {
+fn horner<S: Simd>(x: f32x16<S>, coefficients: &[f32]) -> f32x16<S> {
     let mut sum = f32x16::splat(x.simd, coefficients[0]);
     for &coefficient in &coefficients[1..] {
         sum = sum.mul_add(x, coefficient);

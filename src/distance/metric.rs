@@ -13,8 +13,15 @@ pub struct Metric(f64);
 /// Points summed between two looks at the limit.
 const BLOCK: usize = 4;
 
-/// A partial sum must pass the limit by more than rounding could, or a tie might be abandoned.
-pub(super) const ROUNDING: f64 = 1.0 + 1e-11;
+/// A partial sum must pass its limit by this factor, or a tie might be abandoned. A sum has at most 2¹⁵ terms, each
+/// rounded by 2⁻⁵³, which comes to under 4·10⁻¹².
+pub(super) const SUM_ROUNDING: f64 = 1.0 + 1e-11;
+
+/// The square of a distance below this is near the end of `f32`'s range, 10⁻³⁸, so a kernel may have lost it.
+pub(crate) const F32_UNDERFLOW: f64 = 1e-16;
+
+/// The roundings in an `f32` distance beside those of its sum: differences, powers, and a root.
+const ROUNDINGS_BESIDE_THE_SUM: usize = 256;
 
 impl Metric {
     /// The sum of absolute differences.
@@ -49,9 +56,9 @@ impl Metric {
         (2.0 * coefficients as f64 / dims.length as f64).min(1.0).powf(self.0.recip() - 0.5)
     }
 
-    /// The share by which a distance that was summed in `f32` may be wrong.
-    pub(crate) fn tolerance(self, dims: Dims) -> f64 {
-        (dims.values() + 256) as f64 * f64::from(f32::EPSILON)
+    /// The share by which a distance that was summed in `f32` may be wrong: one rounding for each term, and the rest.
+    pub(crate) fn f32_rounding(dims: Dims) -> f64 {
+        (dims.values() + ROUNDINGS_BESIDE_THE_SUM) as f64 * f64::from(f32::EPSILON)
     }
 
     /// The distance over pairs of channels, or `None` once it is sure to pass `limit`. Adds the number of
@@ -65,13 +72,15 @@ impl Metric {
     ) -> Option<f64> {
         let add = |a, b| a + b;
         match self {
-            Self::L1 => fold(channels, limit * ROUNDING, ops, |gap| gap, add),
-            Self::L2 => fold(channels, limit * limit * ROUNDING, ops, |gap| gap * gap, add).map(f64::sqrt),
+            Self::L1 => fold(channels, limit * SUM_ROUNDING, ops, |gap| gap, add),
+            Self::L2 => {
+                fold(channels, limit * limit * SUM_ROUNDING, ops, |gap| gap * gap, add).map(f64::sqrt)
+            }
             Self::LINF => fold(channels, limit, ops, |gap| gap, f64::max),
             // Powers overflow, so each pass measures in a unit that keeps its terms near 1.
             Self(p) => {
                 if limit > 0.0 && limit.is_finite() {
-                    let unit = limit * ROUNDING;
+                    let unit = limit * SUM_ROUNDING;
                     fold(channels.clone(), 1.0, ops, |gap| (gap / unit).powf(p), add)?;
                 }
                 let unit = fold(channels.clone(), limit, ops, |gap| gap, f64::max)?.max(f64::MIN_POSITIVE);
@@ -94,7 +103,8 @@ fn fold<'a>(
     let term = |a: f32, b: f32| term((f64::from(a) - f64::from(b)).abs());
     let mut total = 0.0;
     for (a, b) in channels {
-        let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<BLOCK>(), b.as_chunks::<BLOCK>());
+        let (a_blocks, a_rest) = a.as_chunks::<BLOCK>();
+        let (b_blocks, b_rest) = b.as_chunks::<BLOCK>();
         for (done, (a, b)) in a_blocks.iter().zip(b_blocks).enumerate() {
             let terms: [f64; BLOCK] = std::array::from_fn(|i| term(a[i], b[i]));
             total = join(total, join(join(terms[0], terms[2]), join(terms[1], terms[3])));
@@ -103,7 +113,9 @@ fn fold<'a>(
                 return None;
             }
         }
-        total = a_rest.iter().zip(b_rest).fold(total, |total, (&a, &b)| join(total, term(a, b)));
+        for (&a, &b) in a_rest.iter().zip(b_rest) {
+            total = join(total, term(a, b));
+        }
         *ops += a.len() as u64;
     }
     (total <= limit).then_some(total)

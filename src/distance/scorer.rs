@@ -1,56 +1,19 @@
-//! The exact distance from one query to a stored series, with the shift that gives it.
+//! The exact distance from one query to a stored series, with the pose that gives it.
+//!
+//! A quick estimate of every pose makes a shortlist, and only that is measured in `f64`.
 
-use super::laps::Laps;
-use super::lp::Scattered;
-use super::warp::{self, Warper};
-use super::{Fourier, LANES, Metric, Spectrum, Transformer, UNDERFLOW};
+use super::doubled::DoubledSeries;
+use super::dtw::{self, DtwKernel};
+use super::lp::LpKernel;
+use super::{Alignment, Comparison, F32_UNDERFLOW, Fourier, Metric, Pose, Spectrum, Transformer};
 use crate::shape::Dims;
 use crate::vector::{least, vectorised};
 
-/// Which ways of laying one series on another count, and how each is measured.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Comparison {
-    pub metric: Metric,
-    pub mirror: bool,
-    /// The largest shift either way. From `n / 2` up, every shift counts.
-    pub reach: usize,
-    /// The points by which the Euclidean metric may warp, below `n`.
-    pub band: usize,
-}
+/// A squared distance this many times the FFT's error is good to 10⁻⁹, a fiftieth of an `f32` rounding.
+const CLEAR_OF_CANCELLATION: f64 = 1e9;
 
-impl Comparison {
-    /// `RD` itself, by which runs are sorted.
-    pub fn plain(metric: Metric) -> Self {
-        Self { metric, mirror: false, reach: usize::MAX, band: 0 }
-    }
-
-    /// The values that `mirrored` takes.
-    pub fn sides(self) -> &'static [bool] {
-        if self.mirror { &[false, true] } else { &[false] }
-    }
-}
-
-/// One way to lay a stored series on the query: mirror it or not, then shift it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Pose {
-    /// From 0 to `n - 1`.
-    pub shift: usize,
-    pub mirrored: bool,
-}
-
-impl Pose {
-    /// The size of the shift, whichever way is shorter.
-    pub fn turn(self, length: usize) -> usize {
-        self.shift.min(length - self.shift)
-    }
-}
-
-/// A pose and its distance.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Alignment {
-    pub distance: f64,
-    pub pose: Pose,
-}
+/// A mean is one sum, so its rounding is under this share of what [`Fourier::ROUNDING`] allows a whole FFT.
+const MEAN_ROUNDING_SHARE: f64 = 1e-3;
 
 /// The arithmetic that a search did on whole series.
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,8 +25,16 @@ pub(crate) struct Work {
 /// How all the shifts of a series are estimated at once.
 enum Estimator {
     Fft,
-    Lp(Scattered),
-    Warp(Box<Warper>),
+    Lp(LpKernel),
+    Dtw(Box<DtwKernel>),
+}
+
+/// A pose that may be the best.
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// Rises with the distance. Only those of one series compare.
+    estimate: f64,
+    pose: Pose,
 }
 
 /// Measures stored series against one query.
@@ -75,43 +46,46 @@ pub(crate) struct Scorer {
     origin: usize,
     spectrum: Spectrum,
     transformer: Transformer,
-    stored: Spectrum,
-    /// The loaded series, plain and mirrored.
-    laps: [Laps; 2],
+    stored_spectrum: Spectrum,
+    /// The series in hand, plain and mirrored.
+    loaded: [DoubledSeries; 2],
     estimator: Estimator,
-    /// Poses that may be the best, each with an estimate of its distance.
-    shortlist: Vec<(f64, Pose)>,
+    shortlist: Vec<Candidate>,
     pub work: Work,
 }
 
 impl Scorer {
     pub fn new(fourier: &Fourier, query: &[f32], mut comparison: Comparison) -> Self {
-        let (dims, mut transformer) = (fourier.dims(), fourier.transformer());
+        let dims = fourier.dims();
+        let mut transformer = fourier.transformer();
         let spectrum = transformer.spectrum(query);
         // Every pose ties against a constant query, and the first of a tie wins.
         if query.chunks(dims.length).all(|channel| channel.iter().all(|&value| value == channel[0])) {
-            (comparison.reach, comparison.mirror) = (0, false);
+            comparison.max_shift = 0;
+            comparison.mirror = false;
         }
-        let origin = if comparison.band > 0 { warp::origin(dims, query) } else { 0 };
+        let origin = if comparison.is_warped() { dtw::origin(dims, query) } else { 0 };
         let mut query = query.to_vec();
-        query.chunks_mut(dims.length).for_each(|channel| channel.rotate_left(origin));
+        for channel in query.chunks_mut(dims.length) {
+            channel.rotate_left(origin);
+        }
+        let estimator = if comparison.is_warped() {
+            Estimator::Dtw(Box::new(DtwKernel::new(dims, &query, comparison.band)))
+        } else if comparison.metric == Metric::L2 {
+            Estimator::Fft
+        } else {
+            Estimator::Lp(LpKernel::new(comparison.metric, dims, &query))
+        };
         Self {
             dims,
             comparison,
-            estimator: match comparison {
-                Comparison { band: 1.., .. } => {
-                    Estimator::Warp(Box::new(Warper::new(dims, &query, comparison.band)))
-                }
-                Comparison { metric: Metric::L2, .. } => Estimator::Fft,
-                _ => Estimator::Lp(Scattered::new(dims, &query)),
-            },
             query,
             origin,
             spectrum,
             transformer,
-            stored: Spectrum::default(),
-            laps: [0, 1].map(|_| Laps::new(dims, comparison.reach, origin)),
-
+            stored_spectrum: Spectrum::default(),
+            loaded: std::array::from_fn(|_| DoubledSeries::new(dims, comparison.max_shift, origin)),
+            estimator,
             shortlist: Vec::new(),
             work: Work::default(),
         }
@@ -120,13 +94,19 @@ impl Scorer {
     /// The same query, compared without warping.
     pub fn unwarped(&self) -> Self {
         let mut query = self.query.clone();
-        query.chunks_mut(self.dims.length).for_each(|channel| channel.rotate_right(self.origin));
+        for channel in query.chunks_mut(self.dims.length) {
+            channel.rotate_right(self.origin);
+        }
         Self::new(self.transformer.plans(), &query, Comparison { band: 0, ..self.comparison })
     }
 
-    /// The query from its origin on, and that origin.
-    pub(super) fn query(&self) -> (&[f32], usize) {
-        (&self.query, self.origin)
+    /// The query, from its [`origin`](Self::origin) on.
+    pub fn query(&self) -> &[f32] {
+        &self.query
+    }
+
+    pub fn origin(&self) -> usize {
+        self.origin
     }
 
     pub fn dims(&self) -> Dims {
@@ -151,11 +131,11 @@ impl Scorer {
             }
         } else {
             self.load(series);
-            self.shortlist_by_lanes(limit);
+            self.shortlist_by_kernel(limit);
         }
         let mut best = None;
         for index in 0..self.shortlist.len() {
-            self.improve(&mut best, self.shortlist[index].1, limit);
+            self.improve(&mut best, self.shortlist[index].pose, limit);
         }
         best
     }
@@ -167,15 +147,18 @@ impl Scorer {
 
     /// [`Self::distance`] to within a fiftieth of an `f32` rounding, for a plain comparison and a series whose
     /// spectrum is at hand. The FFT alone gives that, unless the two are so alike that it cancels.
-    pub fn close_distance(&mut self, series: &[f32], spectrum: &Spectrum) -> f64 {
+    pub fn approximate_distance(&mut self, series: &[f32], spectrum: &Spectrum) -> f64 {
         if matches!(self.estimator, Estimator::Fft) {
-            let means = self.spectrum.bins.iter().zip(&spectrum.bins).step_by(self.dims.harmonics());
-            let (apart, offset) = means.fold((0.0, 0.0), |(apart, offset), (q, x)| {
-                (apart + (q.re - x.re).powi(2), offset + q.re * q.re + x.re * x.re)
-            });
-            let shifts = self.transformer.squared_distances(&self.spectrum, spectrum, false);
-            let squared = apart + vectorised!(_simd => least(shifts, f64::INFINITY));
-            if squared > 1e9 * Fourier::ERROR * (self.spectrum.energy + spectrum.energy + 1e-3 * offset) {
+            let mut between_means = 0.0;
+            let mut energy_of_means = 0.0;
+            for (q, x) in self.spectrum.levels(self.dims).zip(spectrum.levels(self.dims)) {
+                between_means += (q - x).powi(2);
+                energy_of_means = energy_of_means + q * q + x * x;
+            }
+            let by_shift = self.transformer.squared_distances(&self.spectrum, spectrum, false);
+            let squared = between_means + vectorised!(_simd => least(by_shift, f64::INFINITY));
+            let energy = self.spectrum.energy + spectrum.energy + MEAN_ROUNDING_SHARE * energy_of_means;
+            if squared > CLEAR_OF_CANCELLATION * Fourier::ROUNDING * energy {
                 return squared.sqrt();
             }
         }
@@ -185,123 +168,106 @@ impl Scorer {
     /// Makes `series` the one that [`Self::inner`] and [`Self::improve`] measure.
     pub fn load(&mut self, series: &[f32]) {
         for &mirrored in self.comparison.sides() {
-            self.laps[usize::from(mirrored)].load(series, mirrored);
+            self.loaded[usize::from(mirrored)].load(series, mirrored);
         }
     }
 
     /// The inner distance to the loaded series in one pose, unless it is abandoned past `limit`.
     pub fn inner(&mut self, pose: Pose, limit: f64) -> Option<f64> {
-        let n = self.dims.length;
-        let rolled = self.laps[usize::from(pose.mirrored)].rolled(pose.shift);
+        let shifted = self.loaded[usize::from(pose.mirrored)].shifted(pose.shift);
         self.work.inner_distances += 1;
-        if let Estimator::Warp(warper) = &self.estimator {
-            return warper.distance(&rolled.collect::<Vec<_>>(), limit, &mut self.work.primitive_ops);
+        let ops = &mut self.work.primitive_ops;
+        if let Estimator::Dtw(kernel) = &self.estimator {
+            return kernel.distance(&shifted.collect::<Vec<_>>(), limit, ops);
         }
-        let (metric, channels) = (self.comparison.metric, self.query.chunks(n).zip(rolled));
-        vectorised!(_simd => metric.distance(channels, limit, &mut self.work.primitive_ops))
+        let metric = self.comparison.metric;
+        let channels = self.query.chunks(self.dims.length).zip(shifted);
+        vectorised!(_simd => metric.distance(channels, limit, ops))
     }
 
     /// Every pose that the comparison allows.
     pub fn poses(&self) -> impl Iterator<Item = Pose> + use<> {
-        let (length, comparison) = (self.dims.length, self.comparison);
-        let every = comparison
-            .sides()
-            .iter()
-            .flat_map(move |&mirrored| (0..length).map(move |shift| Pose { shift, mirrored }));
-        every.filter(move |pose| pose.turn(length) <= comparison.reach)
+        self.comparison.poses(self.dims.length)
     }
 
     /// Replaces `best` if the loaded series does better in `pose`, and is within `limit`.
     pub fn improve(&mut self, best: &mut Option<Alignment>, pose: Pose, limit: f64) {
-        let distance = self.inner(pose, best.map_or(limit, |best| best.distance));
-        self.consider(best, pose, distance, limit);
+        if let Some(distance) = self.inner(pose, best.map_or(limit, |best| best.distance)) {
+            self.keep_better(best, Alignment { distance, pose }, limit);
+        }
     }
 
-    /// The same for a distance that is known. Among equal ones the unmirrored pose wins, then the smaller
-    /// turn, then the anticlockwise one.
-    pub fn consider(&self, best: &mut Option<Alignment>, pose: Pose, distance: Option<f64>, limit: f64) {
-        let rank =
-            |distance: f64, pose: Pose| (distance, pose.mirrored, pose.turn(self.dims.length), pose.shift);
-        if let Some(distance) = distance
-            && best.map_or(distance <= limit, |best| rank(distance, pose) < rank(best.distance, best.pose))
-        {
-            *best = Some(Alignment { distance, pose });
+    /// The same for a distance that is known.
+    pub fn keep_better(&self, best: &mut Option<Alignment>, alignment: Alignment, limit: f64) {
+        let is_better = match *best {
+            Some(best) => alignment.beats(best, self.dims.length),
+            None => alignment.distance <= limit,
+        };
+        if is_better {
+            *best = Some(alignment);
         }
     }
 
     /// Sums in `f32` round, so they only choose the poses to measure properly.
-    fn shortlist_by_lanes(&mut self, limit: f64) {
-        let (metric, slack) = (self.comparison.metric, 1.0 + self.comparison.metric.tolerance(self.dims));
-        let mut cutoff = limit * slack + UNDERFLOW;
+    fn shortlist_by_kernel(&mut self, limit: f64) {
+        let slack = 1.0 + Metric::f32_rounding(self.dims);
+        let mut cutoff = limit * slack + F32_UNDERFLOW;
         for &mirrored in self.comparison.sides() {
-            let laps = &self.laps[usize::from(mirrored)];
-            for starts in laps.blocks() {
+            let stored = &self.loaded[usize::from(mirrored)];
+            if let Estimator::Dtw(kernel) = &mut self.estimator {
+                kernel.forget_series();
+            }
+            for starts in stored.blocks() {
                 self.work.inner_distances += starts.len() as u64;
-                let (limit, ops) = (cutoff as f32, &mut self.work.primitive_ops);
-                let found = match &mut self.estimator {
-                    Estimator::Warp(warper) => warper.distances(laps, starts.clone(), limit, ops),
-                    Estimator::Lp(scattered) => scattered.distances(metric, laps, starts.start, limit, ops),
+                let ops = &mut self.work.primitive_ops;
+                let estimates = match &mut self.estimator {
+                    Estimator::Dtw(kernel) => kernel.distances(stored, starts.clone(), cutoff as f32, ops),
+                    Estimator::Lp(kernel) => kernel.distances(stored, starts.start, cutoff as f32, ops),
                     Estimator::Fft => None,
                 };
-                for (start, distance) in starts.zip(found.into_iter().flatten().map(f64::from)) {
-                    if distance <= cutoff {
-                        cutoff = cutoff.min(distance * slack * slack + UNDERFLOW);
-                        self.shortlist.push((distance, Pose { shift: laps.shift(start), mirrored }));
+                let Some(estimates) = estimates else { continue };
+                for (start, estimate) in starts.zip(estimates.map(f64::from)) {
+                    if estimate <= cutoff {
+                        // This estimate may be too low by the slack, and a better pose's too high by it.
+                        cutoff = cutoff.min(estimate * slack * slack + F32_UNDERFLOW);
+                        let pose = Pose { shift: stored.shift_at(start), mirrored };
+                        self.shortlist.push(Candidate { estimate, pose });
                     }
                 }
             }
         }
-        self.shortlist.retain(|&(distance, _)| distance <= cutoff);
+        self.shortlist.retain(|candidate| candidate.estimate <= cutoff);
     }
 
     /// An FFT's distances cancel, so they only choose the poses to measure properly.
     fn shortlist_by_fft(&mut self, series: &[f32], limit: f64) {
-        let Dims { length: n, .. } = self.dims;
-        self.transformer.transform(series, &mut self.stored);
-        let means = self.spectrum.bins.iter().zip(&self.stored.bins).step_by(self.dims.harmonics());
-        let apart: f64 = means
-            .map(|(q, x)| ((q.re - x.re).abs() - Fourier::ERROR * (q.re.abs() + x.re.abs())).max(0.0).powi(2))
-            .sum();
-        let margin = Fourier::ERROR * (self.spectrum.energy + self.stored.energy + apart);
+        self.transformer.transform(series, &mut self.stored_spectrum);
+        let least_gap =
+            |(q, x): (f64, f64)| ((q - x).abs() - Fourier::ROUNDING * (q.abs() + x.abs())).max(0.0);
+        let levels = self.spectrum.levels(self.dims).zip(self.stored_spectrum.levels(self.dims));
+        let between_means: f64 = levels.map(|pair| least_gap(pair).powi(2)).sum();
+        let margin = Fourier::ROUNDING * (self.spectrum.energy + self.stored_spectrum.energy + between_means);
 
-        let reach = self.comparison.reach.min(n / 2);
-        let windows = [0..reach + 1, (n - reach).max(reach + 1)..n];
-        let mut cutoff = limit * limit * (1.0 + Fourier::ERROR) - apart + margin;
+        let n = self.dims.length;
+        let max_shift = self.comparison.max_shift.min(n / 2);
+        let forward = 0..max_shift + 1;
+        let backward = (n - max_shift).max(max_shift + 1)..n;
+        let mut cutoff = limit * limit * (1.0 + Fourier::ROUNDING) - between_means + margin;
         for &mirrored in self.comparison.sides() {
-            let squared = self.transformer.squared_distances(&self.spectrum, &self.stored, mirrored);
-            let least = vectorised!(_simd => least(&squared[windows[1].clone()], least(&squared[windows[0].clone()], f64::INFINITY)));
-            if least <= cutoff {
-                cutoff = cutoff.min(least + 2.0 * margin);
-                for window in windows.clone() {
-                    let near = window.filter(|&shift| squared[shift] <= cutoff);
-                    self.shortlist.extend(near.map(|shift| (squared[shift], Pose { shift, mirrored })));
+            let squared = self.transformer.squared_distances(&self.spectrum, &self.stored_spectrum, mirrored);
+            let nearest = vectorised!(_simd => {
+                let nearest_forward = least(&squared[forward.clone()], f64::INFINITY);
+                least(&squared[backward.clone()], nearest_forward)
+            });
+            if nearest <= cutoff {
+                cutoff = cutoff.min(nearest + 2.0 * margin);
+                let candidate =
+                    |shift: usize| Candidate { estimate: squared[shift], pose: Pose { shift, mirrored } };
+                for shifts in [forward.clone(), backward.clone()] {
+                    self.shortlist.extend(shifts.filter(|&shift| squared[shift] <= cutoff).map(candidate));
                 }
             }
         }
-        self.shortlist.retain(|&(squared, _)| squared <= cutoff);
+        self.shortlist.retain(|candidate| candidate.estimate <= cutoff);
     }
-}
-
-/// `D(x, roll(x, s))` for each shift from 1 to `n / 2`, to within [`Metric::tolerance`].
-pub(crate) fn self_distances(
-    metric: Metric,
-    series: &[f32],
-    spectrum: &Spectrum,
-    transformer: &mut Transformer,
-) -> Vec<f64> {
-    let dims = transformer.dims();
-    let half = dims.length / 2;
-    if metric == Metric::L2 {
-        let squared = &transformer.squared_distances(spectrum, spectrum, false)[1..=half];
-        let mut distances = squared.to_vec();
-        vectorised!(_simd => distances.iter_mut().for_each(|distance| *distance = distance.max(0.0).sqrt()));
-        return distances;
-    }
-    // With no reach, a start is a shift backward, which is as far as the same shift forward.
-    let (scattered, mut laps) = (Scattered::new(dims, series), Laps::new(dims, 0, 0));
-    laps.load(series, false);
-    let blocks = (1..=half)
-        .step_by(LANES)
-        .flat_map(|start| scattered.distances(metric, &laps, start, f32::INFINITY, &mut 0));
-    blocks.flatten().take(half).map(f64::from).collect()
 }

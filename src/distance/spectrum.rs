@@ -19,6 +19,13 @@ pub(crate) struct Spectrum {
     pub energy: f64,
 }
 
+impl Spectrum {
+    /// Harmonic 0 of each channel: its mean times `√n`.
+    pub fn levels(&self, dims: Dims) -> impl Iterator<Item = f64> {
+        self.bins.iter().step_by(dims.harmonics()).map(|bin| bin.re)
+    }
+}
+
 /// FFT plans for one size of signature. Cheap to clone.
 #[derive(Clone)]
 pub(crate) struct Fourier {
@@ -38,7 +45,7 @@ pub(crate) struct Transformer {
 impl Fourier {
     /// An FFT's error in a squared distance is below this share of the two energies. The usual bound is a
     /// few `ε·log n`, about 1e-14.
-    pub const ERROR: f64 = 1e-12;
+    pub const ROUNDING: f64 = 1e-12;
 
     pub fn new(dims: Dims) -> Self {
         let mut planner = RealFftPlanner::new();
@@ -92,11 +99,15 @@ impl Transformer {
         for (channel, bins) in series.chunks(dims.length).zip(spectrum.bins.chunks_mut(dims.harmonics())) {
             // The mean comes off first, so that a large offset cannot drown the shape in rounding.
             let mean = sum_by(channel, |&value| value.into()) / dims.length as f64;
-            self.points.iter_mut().zip(channel).for_each(|(point, &value)| *point = f64::from(value) - mean);
+            for (point, &value) in self.points.iter_mut().zip(channel) {
+                *point = f64::from(value) - mean;
+            }
             spectrum.energy += sum_by(&self.points, |point| point * point);
             let forward = self.plans.forward.process_with_scratch(&mut self.points, bins, &mut self.scratch);
             forward.expect("the buffers were made for this plan");
-            bins.iter_mut().for_each(|bin| *bin *= SQRT_2 / root);
+            for bin in bins.iter_mut() {
+                *bin *= SQRT_2 / root;
+            }
             bins[0] = Complex64::from(mean * root);
             if dims.length.is_multiple_of(2) {
                 bins[dims.length / 2] /= SQRT_2;
@@ -128,6 +139,8 @@ impl Transformer {
         let inverse =
             self.plans.inverse.process_with_scratch(&mut self.cross, &mut self.points, &mut self.scratch);
         inverse.expect("the buffers were made for this plan, and the end bins are real");
-        self.points.iter_mut().for_each(|point| *point = a.energy + b.energy - *point);
+        for point in &mut self.points {
+            *point = a.energy + b.energy - *point;
+        }
     }
 }

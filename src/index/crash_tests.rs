@@ -120,7 +120,7 @@ impl Trial {
 
     /// Fails `change` at each operation in turn, and returns the disks as they are left. `durable` is what
     /// the index held when success was last reported.
-    fn sweep(
+    fn fail_at_each_step(
         &mut self,
         start: &Simulated,
         durable: &Contents,
@@ -161,15 +161,15 @@ impl Trial {
             history.iter().for_each(|earlier| earlier.apply(&start).unwrap());
             let durable = self.contents(&start)?;
             for fault in [Fault::Error, Fault::LateError, Fault::Full] {
-                self.sweep(&start, &durable, change, fault)?;
+                self.fail_at_each_step(&start, &durable, change, fault)?;
             }
             // A writer that is killed leaves unsynced work, on which the next one builds.
-            for killed in self.sweep(&start, &durable, change, Fault::Kill)? {
+            for killed in self.fail_at_each_step(&start, &durable, change, Fault::Kill)? {
                 let seen = self.contents(&killed)?;
                 if seen.is_some()
                     && (seen != durable || killed.state().fault.is_some_and(|(at, _)| at % 5 == 0))
                 {
-                    self.sweep(&killed, &durable, Append(1, 500), Fault::Kill)?;
+                    self.fail_at_each_step(&killed, &durable, Append(1, 500), Fault::Kill)?;
                 }
             }
         }

@@ -2,13 +2,14 @@
 
 use std::cmp::Ordering;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::Snapshot;
 use super::number::Number;
-use crate::segment::{Field, Record};
+use crate::codec::{Record, ValueRef};
 use crate::storage::{Row, RowSet};
 use crate::{Error, Result};
 
@@ -74,21 +75,21 @@ impl FromStr for Condition {
 }
 
 impl Condition {
-    fn suits(&self, value: Field) -> bool {
+    fn suits(&self, value: ValueRef) -> bool {
         match value {
-            Field::Integer(_) | Field::Number(_) => self.number.is_some(),
-            Field::Bool(_) => ["true", "false"].iter().any(|word| self.text.eq_ignore_ascii_case(word)),
-            Field::Text(_) => true,
+            ValueRef::Integer(_) | ValueRef::Number(_) => self.number.is_some(),
+            ValueRef::Bool(_) => ["true", "false"].iter().any(|word| self.text.eq_ignore_ascii_case(word)),
+            ValueRef::Text(_) => true,
         }
     }
 
-    fn holds(&self, value: Option<Field>) -> bool {
+    fn holds(&self, value: Option<ValueRef>) -> bool {
         let by_size = self.passes.contains(&Ordering::Less) != self.passes.contains(&Ordering::Greater);
         let order = value.and_then(|value| match value {
-            Field::Integer(value) => Number::Integer(value).compare(self.number?),
-            Field::Number(value) => Number::Float(value).compare(self.number?),
-            Field::Bool(value) => Some(value.cmp(&self.text.to_ascii_lowercase().parse().ok()?)),
-            Field::Text(value) => match self.number {
+            ValueRef::Integer(value) => Number::Integer(value).compare(self.number?),
+            ValueRef::Number(value) => Number::Float(value).compare(self.number?),
+            ValueRef::Bool(value) => Some(value.cmp(&self.text.to_ascii_lowercase().parse().ok()?)),
+            ValueRef::Text(value) => match self.number {
                 Some(ours) if by_size => Number::parse(value)?.compare(ours),
                 _ => Some(value.cmp(&self.text)),
             },
@@ -99,21 +100,21 @@ impl Condition {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Subject {
+pub(super) enum Column {
     Id,
     Label,
     Source,
     Field(usize),
 }
 
-impl Subject {
-    pub fn of<'a>(self, record: &'a Record) -> Option<Field<'a>> {
+impl Column {
+    pub fn of<'a>(self, record: &'a Record) -> Option<ValueRef<'a>> {
         match self {
-            Self::Id => Some(Field::Text(&record.id)),
-            Self::Label => record.label.map(Field::Text),
-            Self::Source => record.source.map(Field::Text),
+            Self::Id => Some(ValueRef::Text(&record.id)),
+            Self::Label => record.label.map(ValueRef::Text),
+            Self::Source => record.source.map(ValueRef::Text),
             Self::Field(wanted) => {
-                record.fields.iter().find(|&&(name, _)| name == wanted).map(|&(_, field)| field)
+                record.fields.iter().find(|field| field.number == wanted).map(|field| field.value)
             }
         }
     }
@@ -126,14 +127,14 @@ impl Snapshot {
         if conditions.is_empty() {
             return Ok(self.clone());
         }
-        let subjects =
-            conditions.iter().map(|condition| self.subject(&condition.field)).collect::<Result<Vec<_>>>()?;
+        let columns =
+            conditions.iter().map(|condition| self.column(&condition.field)).collect::<Result<Vec<_>>>()?;
         // For each condition, whether it has met a value that it cannot be compared with, and one that it can.
         let met: Vec<[AtomicBool; 2]> = conditions.iter().map(|_| Default::default()).collect();
         let filtered = self.keeping(|record| {
-            let tests = conditions.iter().zip(&subjects).zip(&met);
-            tests.fold(true, |all, ((test, subject), met)| {
-                let value = subject.of(record);
+            let tests = conditions.iter().zip(&columns).zip(&met);
+            tests.fold(true, |all, ((test, column), met)| {
+                let value = column.of(record);
                 if let Some(flag) =
                     value.map(|value| &met[usize::from(test.suits(value))]).filter(|flag| !flag.load(Relaxed))
                 {
@@ -155,17 +156,10 @@ impl Snapshot {
         }
     }
 
-    /// A snapshot of only the shapes that have a label. It is an error if none has.
-    pub(crate) fn labelled(&self) -> Result<Self> {
-        let none = || {
-            Error::input(
-                self.path().display(),
-                "no shape has a label; put each class in a subfolder, or name a field as the label",
-            )
-        };
-        Some(self.keeping(|record| record.label.is_some())?)
-            .filter(|labelled| !labelled.is_empty())
-            .ok_or_else(none)
+    /// A snapshot of only the shapes that have a `label`, a `source` or another field.
+    pub fn having(&self, field: &str) -> Result<Self> {
+        let column = self.column(field)?;
+        self.keeping(|record| column.of(record).is_some())
     }
 
     fn keeping(&self, passes: impl Fn(&Record) -> bool + Sync) -> Result<Self> {
@@ -173,7 +167,7 @@ impl Snapshot {
             let (reader, mut hidden) = (self.reader(number, None), self.hidden(number).clone());
             let fails =
                 |row: Row| reader.record(row).map(|record| (!passes(&record)).then_some(row)).transpose();
-            let rows = reader.shown_by_arrival(&hidden)?;
+            let rows = reader.rows_as_added(&hidden)?;
             for row in
                 rows.into_par_iter().with_min_len(4096).filter_map(fails).collect::<Result<Vec<_>>>()?
             {
@@ -182,16 +176,16 @@ impl Snapshot {
             Ok(hidden)
         };
         let filtered = (0..self.state.segments.len()).map(hide).collect::<Result<Vec<RowSet>>>()?;
-        Ok(Self { state: self.state.clone(), filtered: Some(filtered.into()) })
+        Ok(Self { state: self.state.clone(), filtered: Some(Arc::new(filtered)) })
     }
 
-    pub(crate) fn subject(&self, name: &str) -> Result<Subject> {
+    pub(super) fn column(&self, name: &str) -> Result<Column> {
         let fields = &self.state.manifest.fields;
         match (name, fields.iter().position(|field| field == name)) {
-            ("id", _) => Ok(Subject::Id),
-            ("label", _) => Ok(Subject::Label),
-            ("source", _) => Ok(Subject::Source),
-            (_, Some(position)) => Ok(Subject::Field(position)),
+            ("id", _) => Ok(Column::Id),
+            ("label", _) => Ok(Column::Label),
+            ("source", _) => Ok(Column::Source),
+            (_, Some(position)) => Ok(Column::Field(position)),
             (_, None) => {
                 let own = ["id", "label", "source"].map(str::to_owned);
                 let known =

@@ -17,47 +17,72 @@ pub(super) struct Candidate {
     pub is_outdated: bool,
 }
 
-impl Candidate {
-    /// Whether it is rewritten even if it merges with nothing.
-    fn needs_rewriting(&self, compact: bool) -> bool {
-        if compact { self.deleted > 0 || self.is_outdated } else { self.deleted > self.live / 2 }
+#[derive(Clone, Copy)]
+pub(super) struct MergePolicy {
+    /// Whether to merge all that fits, and keep no deleted shape.
+    pub compact: bool,
+    /// The most shapes in a segment.
+    pub segment_rows: usize,
+}
+
+impl Default for MergePolicy {
+    fn default() -> Self {
+        Self { compact: false, segment_rows: SEGMENT_ROWS }
     }
 }
 
-/// Runs of neighbouring segments, each to be written as one, oldest first. The last run ends the list and
-/// takes the `added` shapes too; it may be empty. Only neighbours merge, so shapes keep their order.
-///
-/// A run takes in the segment before it unless that is over twice its size. So sizes fall by half from one
-/// segment to the next, there are at most `log₂ N` of them, and a shape is rewritten `O(log N)` times.
-pub(super) fn plan(segments: &[Candidate], added: usize, compact: bool) -> Vec<Range<usize>> {
-    let mut runs = Vec::new();
-    let mut end = segments.len();
-    let mut seed = (end, added);
-    loop {
-        let (mut start, mut rows) = seed;
-        while let Some(before) = start.checked_sub(1).map(|index| segments[index].live)
-            && rows + before <= SEGMENT_ROWS
-            && (compact || (rows > 0 && before <= TINY.max(2 * rows)))
-        {
-            (start, rows) = (start - 1, rows + before);
+impl MergePolicy {
+    /// Groups of neighbouring segments, each to be written as one, oldest first. The last group ends the list and
+    /// takes the `added` shapes too; it may be empty. Only neighbours merge, so shapes keep their order.
+    pub fn groups(self, segments: &[Candidate], added: usize) -> Vec<Range<usize>> {
+        let end = segments.len();
+        let mut start = self.grow(segments, end, added);
+        let is_rewritten = added > 0 || self.is_rewritten(&segments[start..]);
+        let mut groups = vec![if is_rewritten { start..end } else { end..end }];
+        while start > 0 {
+            let end = start;
+            start = self.grow(segments, end - 1, segments[end - 1].live);
+            if self.is_rewritten(&segments[start..end]) {
+                groups.push(start..end);
+            }
         }
-        let is_last = runs.is_empty();
-        let alone = (end - start == 1 && (!is_last || added == 0)).then(|| &segments[start]);
-        match alone.is_none_or(|only| only.needs_rewriting(compact)) {
-            true => runs.push(start..end),
-            false if is_last => runs.push(end..end),
-            false => {}
-        }
-        let Some(next) = start.checked_sub(1) else { break };
-        (end, seed) = (start, (next, segments[next].live));
+        groups.reverse();
+        groups
     }
-    runs.reverse();
-    runs
+
+    /// Where a group of `rows` shapes from `start` on comes to start, once it has taken in what it should.
+    ///
+    /// It takes in the segment before it unless that is over twice its size. So sizes fall by half from one
+    /// segment to the next, there are at most `log₂ N` of them, and a shape is rewritten `O(log N)` times.
+    fn grow(self, segments: &[Candidate], mut start: usize, mut rows: usize) -> usize {
+        while let Some(before) = segments[..start].last() {
+            let is_small = rows > 0 && before.live <= TINY.max(2 * rows);
+            if rows + before.live > self.segment_rows || !(self.compact || is_small) {
+                break;
+            }
+            start -= 1;
+            rows += before.live;
+        }
+        start
+    }
+
+    /// A segment by itself is rewritten only to be rid of deleted shapes, or of an earlier format.
+    fn is_rewritten(self, group: &[Candidate]) -> bool {
+        match group {
+            [only] if self.compact => only.deleted > 0 || only.is_outdated,
+            [only] => only.deleted > only.live / 2,
+            _ => true,
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn plan(segments: &[Candidate], added: usize, compact: bool) -> Vec<Range<usize>> {
+        MergePolicy { compact, ..MergePolicy::default() }.groups(segments, added)
+    }
 
     fn segment(rows: usize, deleted: usize) -> Candidate {
         Candidate { live: rows - deleted, deleted, is_outdated: false }
@@ -65,10 +90,11 @@ mod tests {
 
     #[test]
     fn single_appends_leave_few_segments_and_never_touch_a_large_one() {
-        let (mut segments, mut rewritten) = (vec![segment(100_000, 0)], 0);
+        let mut segments = vec![segment(100_000, 0)];
+        let mut rewritten = 0;
         for _ in 0..20_000 {
-            let [run] = &plan(&segments, 1, false)[..] else { panic!("only the tail merges") };
-            let rows = 1 + segments.drain(run.clone()).map(|segment| segment.live).sum::<usize>();
+            let [group] = &plan(&segments, 1, false)[..] else { panic!("only the tail merges") };
+            let rows = 1 + segments.drain(group.clone()).map(|segment| segment.live).sum::<usize>();
             segments.push(segment(rows, 0));
             rewritten += rows;
             assert!(segments[0].live == 100_000 && segments.len() <= 9);

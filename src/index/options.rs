@@ -51,16 +51,21 @@ impl Options {
     }
 
     pub(super) fn settings(&self) -> Result<Settings> {
-        self.0.degree.map_or(Ok(()), check_degree)?;
-        let (shortest, longest) = LENGTHS.into_inner();
-        match self.0 {
-            Settings { length: Some(length), .. } if !LENGTHS.contains(&length) => {
-                Err(Error::Usage(format!("the length must be from {shortest} to {longest}, not {length}")))
-            }
-            Settings { centres: Some(0), .. } => {
-                Err(Error::Usage("there must be at least 1 centre".to_owned()))
-            }
-            settings => Ok(settings),
+        let Self(settings) = *self;
+        if let Some(degree) = settings.degree {
+            check_degree(degree)?;
         }
+        if let Some(length) = settings.length
+            && !LENGTHS.contains(&length)
+        {
+            let (shortest, longest) = LENGTHS.into_inner();
+            return Err(Error::Usage(format!(
+                "the length must be from {shortest} to {longest}, not {length}"
+            )));
+        }
+        if settings.centres == Some(0) {
+            return Err(Error::Usage("there must be at least 1 centre".to_owned()));
+        }
+        Ok(settings)
     }
 }

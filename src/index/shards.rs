@@ -70,5 +70,5 @@ pub(super) fn join(folder: &Path, shards: &[PathBuf]) -> Result<Snapshot> {
         all.manifest.segments.extend(manifest.segments);
         all.segments.extend(segments);
     }
-    Ok(Snapshot { state: Arc::new(all), filtered: None })
+    Ok(Snapshot::new(all))
 }

@@ -1,13 +1,11 @@
 //! Reading shapes back out of an index.
 
 use super::Snapshot;
-use crate::Result;
-use crate::segment::{Reader, Record};
-use crate::shape::{Metadata, Outline};
-use crate::storage::Row;
+use crate::codec::Record;
+use crate::{Metadata, Outline, Result, RowAddress};
 
 /// Shapes asked of the disk at a time.
-pub(super) const BATCH: usize = 1024;
+const READ_AHEAD: usize = 1024;
 
 /// A shape as an index holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,51 +29,66 @@ pub struct StoredShape {
 impl Snapshot {
     /// The shape with this id.
     pub fn get(&self, id: &str) -> Result<Option<StoredShape>> {
-        let found = self.find(id, &[])?.filter(|&(segment, row)| !self.hidden(segment).contains(row));
-        found.map(|(segment, row)| self.stored(self.reader(segment, None), row)).transpose()
+        match self.find(id, &[])? {
+            Some(address) if !self.hidden(address.segment()).contains(address.row) => {
+                self.stored(address).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The shape with this id, whatever a filter says of it. It is an error if there is none.
     pub fn require(&self, id: &str) -> Result<StoredShape> {
-        let (segment, row) = self.find(id, &[])?.ok_or_else(|| self.unknown_id(id))?;
-        self.stored(self.reader(segment, None), row)
+        self.stored(self.find_known(id, &[])?)
     }
 
     /// Every shape, in the order in which they were added.
     pub fn shapes(&self) -> impl Iterator<Item = Result<StoredShape>> {
-        self.readers(&[]).enumerate().flat_map(move |(number, reader)| {
-            let (rows, failure) = match reader.shown_by_arrival(self.hidden(number)) {
-                Ok(rows) => (rows, None),
-                Err(error) => (Vec::new(), Some(Err(error))),
-            };
-            failure.into_iter().chain((0..rows.len()).map(move |index| {
-                if index % BATCH == 0 {
-                    let batch = &rows[index..rows.len().min(index + BATCH)];
-                    batch.iter().for_each(|row| reader.prefetch_series(row.index()..row.index() + 1));
-                    reader.prefetch_outlines(batch);
-                }
-                self.stored(reader, rows[index])
-            }))
-        })
+        (0..self.state.segments.len()).flat_map(|segment| self.shapes_of(segment))
     }
 
-    pub(super) fn stored(&self, reader: Reader, row: Row) -> Result<StoredShape> {
-        let (record, outline) = reader.record_and_outline(row)?;
+    fn shapes_of(&self, segment: usize) -> impl Iterator<Item = Result<StoredShape>> {
+        let reader = self.reader(segment, None);
+        let (rows, failure) = match reader.rows_as_added(self.hidden(segment)) {
+            Ok(rows) => (rows, None),
+            Err(error) => (Vec::new(), Some(Err(error))),
+        };
+        let shapes = (0..rows.len()).map(move |index| {
+            if index.is_multiple_of(READ_AHEAD) {
+                let batch = &rows[index..rows.len().min(index + READ_AHEAD)];
+                for row in batch {
+                    reader.prefetch_series(row.as_range());
+                }
+                reader.prefetch_outlines(batch);
+            }
+            self.stored(RowAddress::new(segment, rows[index]))
+        });
+        failure.into_iter().chain(shapes)
+    }
+
+    pub(super) fn stored(&self, address: RowAddress) -> Result<StoredShape> {
+        let reader = self.reader(address.segment(), None);
+        let record = reader.record(address.row)?;
         Ok(StoredShape {
-            metadata: self.metadata(reader, row, &record)?,
+            outline: reader.outline(&record)?.map(|outline| outline.decode()),
+            metadata: self.metadata(address, &record)?,
             id: record.id,
             label: record.label.map(str::to_owned),
             source: record.source.map(str::to_owned),
-            series: reader.series(row)?.to_vec(),
-            outline: outline.map(|outline| outline.decode()),
+            series: reader.series(address.row)?.to_vec(),
         })
     }
 
-    pub(super) fn metadata(&self, reader: Reader, row: Row, record: &Record) -> Result<Metadata> {
-        let names = &self.state.manifest.fields;
-        let named = record.fields.iter().map(|&(name, field)| Some((names.get(name)?.clone(), field.into())));
-        named
-            .collect::<Option<_>>()
-            .ok_or_else(|| reader.damaged_record(row, "a field has no name in the manifest"))
+    /// The fields of the record that lies at `address`, by name.
+    pub(super) fn metadata(&self, address: RowAddress, record: &Record) -> Result<Metadata> {
+        let mut metadata = Metadata::new();
+        for field in &record.fields {
+            let Some(name) = self.state.manifest.fields.get(field.number) else {
+                let reader = self.reader(address.segment(), None);
+                return Err(reader.damaged_record(address.row, "a field has no name in the manifest"));
+            };
+            metadata.insert(name.clone(), field.value.into());
+        }
+        Ok(metadata)
     }
 }

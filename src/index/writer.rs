@@ -1,22 +1,30 @@
 //! Changing an index: all at once, or not at all.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::ids::Ids;
-use super::stored::BATCH;
-use super::{Condition, Options, Snapshot, merge};
+use super::ids::{IdHash, IdSet};
+use super::measures::{NamedValue, fields_of};
+use super::merge::{Candidate, MergePolicy};
+use super::snapshot::find_live;
+use super::{Condition, Options, Snapshot};
+use crate::codec::{Field, Record, polynomial};
 use crate::progress::Tally;
-use crate::segment::{self, Draft, Field, Record, Segment, StoredOutline};
-use crate::shape::{Contour, Polynomial, Recipe, Shape};
-use crate::storage::{Disk, Manifest, RealDisk, Row, SegmentEntry, Transaction};
-use crate::{Error, Result, Watcher};
+use crate::segment::{self, Segment, Staging, StoredOutline};
+use crate::shape::{Measured, Recipe};
+use crate::storage::{Disk, Manifest, RealDisk, SegmentEntry, Transaction};
+use crate::{Error, Polynomial, Result, RowAddress, Shape, Value, Watcher};
 
 /// The most metadata fields that one index can name. Every reader loads the names.
 const MAX_FIELDS: usize = 10_000;
+
+/// Shapes whose signatures are held in memory at a time, and the fewest that are worth a thread.
+const BATCH: usize = 1024;
+const SHAPES_PER_TASK: usize = 16;
 
 /// A set of changes to an index. Nobody sees any until [`commit`](Self::commit) makes them all durable, and
 /// a writer that is dropped instead changes nothing. It holds the index's lock for as long as it lives.
@@ -29,26 +37,35 @@ pub struct Writer {
     pub(super) manifest: Manifest,
     /// Open segments for all of `manifest`'s, which include those that this writer has already filled.
     segments: Vec<Arc<Segment>>,
-    draft: Option<Draft>,
-    /// The draft's.
-    ids: Ids,
-    fields: HashMap<String, usize>,
+    /// The shapes that are in no segment yet, and their ids.
+    staging: Option<Staging>,
+    staged_ids: IdSet,
+    /// The position of each name among the manifest's fields.
+    field_numbers: HashMap<String, usize>,
     replaced_sources: HashSet<Arc<str>>,
-    compact: bool,
-    /// Whether a write has failed, and left the draft in doubt.
-    broken: bool,
+    pub(super) policy: MergePolicy,
+    /// Whether a write has failed, and left the staged shapes in doubt.
+    is_broken: bool,
     watcher: Box<dyn Watcher>,
     // Last, so that the lock outlives the rest.
     transaction: Transaction,
 }
 
-/// A shape's signature, and the row that has its id.
+/// All that can be worked out about a new shape without changing the writer, and so on any thread.
 struct Prepared {
-    series: Vec<f32>,
+    measured: Measured,
     polynomial: Vec<f32>,
-    contour: Option<Contour>,
-    hash: u128,
-    holder: Option<(usize, Row)>,
+    id_hash: IdHash,
+    /// The live row that has the same id.
+    same_id: Option<RowAddress>,
+}
+
+/// What a thread needs of the writer to prepare shapes.
+struct Preparer<'a> {
+    recipe: Recipe,
+    manifest: &'a Manifest,
+    segments: &'a [Arc<Segment>],
+    staged_ids: &'a IdSet,
 }
 
 impl Writer {
@@ -67,15 +84,15 @@ impl Writer {
     pub(super) fn new(transaction: Transaction, before: Snapshot) -> Self {
         let manifest = before.state.manifest.clone();
         Self {
-            fields: manifest.fields.iter().cloned().zip(0..).collect(),
+            field_numbers: manifest.fields.iter().cloned().zip(0..).collect(),
             segments: before.state.segments.clone(),
             before,
             manifest,
-            draft: None,
-            ids: Ids::default(),
+            staging: None,
+            staged_ids: IdSet::default(),
             replaced_sources: HashSet::new(),
-            compact: false,
-            broken: false,
+            policy: MergePolicy::default(),
+            is_broken: false,
             watcher: Box::new(()),
             transaction,
         }
@@ -114,26 +131,24 @@ impl Writer {
 
     /// Deletes a shape. It is an error if the index had none with this id.
     pub fn delete(&mut self, id: &str) -> Result<()> {
-        let (segment, row) = self.before.find(id, &[])?.ok_or_else(|| self.before.unknown_id(id))?;
-        self.manifest.segments[segment].deleted.insert(row);
+        self.delete_row(self.before.find_known(id, &[])?);
         Ok(())
     }
 
     /// Deletes every shape that came from this source, if any did.
     pub fn delete_source(&mut self, source: &str) -> Result<()> {
         for (reader, entry) in self.before.readers(&[]).zip(&mut self.manifest.segments) {
-            reader.find_source(source)?.into_iter().for_each(|row| _ = entry.deleted.insert(row));
+            for row in reader.find_source(source)? {
+                entry.deleted.insert(row);
+            }
         }
         Ok(())
     }
 
     /// Deletes every shape that meets all the conditions.
     pub fn delete_where(&mut self, conditions: &[Condition]) -> Result<()> {
-        let matching = self.before.filter(conditions)?;
-        for (number, (reader, entry)) in matching.readers(&[]).zip(&mut self.manifest.segments).enumerate() {
-            for row in reader.layout.all_rows().filter(|&row| !matching.hidden(number).contains(row)) {
-                entry.deleted.insert(row);
-            }
+        for address in self.before.filter(conditions)?.addresses() {
+            self.delete_row(address);
         }
         Ok(())
     }
@@ -148,59 +163,69 @@ impl Writer {
     /// Has the commit merge all segments, drop all deleted shapes from the disk, and rewrite any segment of an
     /// earlier format.
     pub fn compact(&mut self) {
-        self.compact = true;
+        self.policy.compact = true;
     }
 
     /// Makes the changes durable, and visible to every snapshot that is taken afterwards.
     pub fn commit(mut self) -> Result<()> {
         self.ensure_sound()?;
-        self.ids = Ids::default();
-        let mut added = self.draft.take();
-        let sizes: Vec<_> = self
-            .manifest
-            .segments
-            .iter()
-            .zip(&self.segments)
-            .map(|(entry, segment)| merge::Candidate {
-                live: entry.live_rows(),
-                deleted: entry.deleted.len(),
-                is_outdated: segment.is_outdated(),
-            })
-            .collect();
-        let runs = merge::plan(&sizes, added.as_ref().map_or(0, Draft::len), self.compact);
-        // From the back, so that the runs still to come keep their places.
-        for run in runs.into_iter().rev() {
-            let draft = self.gather(run.clone(), added.take())?;
-            let entry = draft.map(|draft| self.build(draft)).transpose()?;
-            self.manifest.segments.splice(run, entry);
+        // The build can use this memory.
+        self.staged_ids = IdSet::default();
+        let mut added = self.staging.take();
+        let groups = self.policy.groups(&self.merge_candidates(), added.as_ref().map_or(0, Staging::len));
+        // From the back, so that the groups still to come keep their positions.
+        for group in groups.into_iter().rev() {
+            let merged = match self.gather(group.clone(), added.take())? {
+                Some(staging) => Some(self.build(staging)?),
+                None => None,
+            };
+            self.manifest.segments.splice(group, merged);
         }
         self.transaction.commit(&mut self.manifest)
     }
 
     fn ensure_sound(&self) -> Result<()> {
-        let cause = || std::io::Error::other("an earlier write failed; start again with a new writer");
-        if self.broken {
-            Err(Error::Io { path: self.transaction.home().to_owned(), cause: cause() })
-        } else {
-            Ok(())
+        if self.is_broken {
+            let cause = std::io::Error::other("an earlier write failed; start again with a new writer");
+            return Err(Error::Io { path: self.transaction.home().to_owned(), cause });
         }
+        Ok(())
+    }
+
+    /// Runs steps that cannot be undone halfway, so that after a failure there is no commit.
+    fn irreversibly(&mut self, steps: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.is_broken = true;
+        steps(self)?;
+        self.is_broken = false;
+        Ok(())
     }
 
     fn insert(&mut self, shapes: &[Shape], replace: bool) -> Result<()> {
         self.ensure_sound()?;
-        let (Some(first), settings) = (shapes.first(), self.manifest.settings) else { return Ok(()) };
-        let recipe = settings
-            .recipe()
-            .map_or_else(|| Recipe::choose(settings.signature, settings.length, &first.geometry), Ok);
-        let recipe = recipe.map_err(|cause| first.error(cause))?;
-        for batch in shapes.chunks(BATCH) {
-            // A draft fills only between batches, so each id is either in `ids` or found by `prepare`.
-            if self.draft.as_ref().is_some_and(|draft| draft.len() + batch.len() > merge::SEGMENT_ROWS) {
-                self.writing(|writer| writer.seal())?;
+        let Some(first) = shapes.first() else { return Ok(()) };
+        let settings = self.manifest.settings;
+        let recipe = match settings.recipe() {
+            Some(recipe) => recipe,
+            None => Recipe::choose(settings.signature, settings.length, &first.geometry)
+                .map_err(|cause| first.error(cause))?,
+        };
+        for batch in shapes.chunks(BATCH.min(self.policy.segment_rows)) {
+            // A segment is written only between batches, so each id is either staged or found by the preparer.
+            if self
+                .staging
+                .as_ref()
+                .is_some_and(|staging| staging.len() + batch.len() > self.policy.segment_rows)
+            {
+                self.irreversibly(Self::write_full_segment)?;
             }
-            let (segments, entries) = (&self.segments, &self.manifest.segments);
-            let prepare = |shape| prepare(shape, recipe, settings.degree, &self.ids, segments, entries);
-            let prepared: Vec<_> = batch.par_iter().with_min_len(16).map(prepare).collect();
+            let preparer = Preparer {
+                recipe,
+                manifest: &self.manifest,
+                segments: &self.segments,
+                staged_ids: &self.staged_ids,
+            };
+            let prepared: Vec<_> =
+                batch.par_iter().with_min_len(SHAPES_PER_TASK).map(|shape| preparer.prepare(shape)).collect();
             for (shape, prepared) in batch.iter().zip(prepared) {
                 self.push(shape, prepared?, recipe, replace)?;
             }
@@ -209,153 +234,140 @@ impl Writer {
     }
 
     fn push(&mut self, shape: &Shape, prepared: Prepared, recipe: Recipe, replace: bool) -> Result<()> {
-        let replaceable = |(segment, _)| replace && segment < self.before.state.segments.len();
-        if self.ids.contains(prepared.hash) || !prepared.holder.is_none_or(replaceable) {
+        let Prepared { measured, polynomial, id_hash, same_id } = prepared;
+        let is_replaceable =
+            |address: RowAddress| replace && address.segment() < self.before.state.segments.len();
+        if self.staged_ids.contains(id_hash) || !same_id.is_none_or(is_replaceable) {
             return Err(Error::RepeatedId { path: self.transaction.home().to_owned(), id: shape.id.clone() });
         }
-        let fields = fields_of(shape, prepared.contour.as_ref());
-        if self.fields.len() + fields.iter().filter(|(name, _)| !self.fields.contains_key(*name)).count()
-            > MAX_FIELDS
-        {
+        let fields = fields_of(shape, measured.contour.as_ref());
+        let new_names = fields.iter().filter(|field| !self.field_numbers.contains_key(field.name)).count();
+        if self.field_numbers.len() + new_names > MAX_FIELDS {
             return Err(shape.error(format!("an index can name at most {MAX_FIELDS} metadata fields")));
         }
+        let inherited_label = self.inherited_label(shape, same_id)?;
 
-        // A file that is named by itself has no subfolder to be labelled by.
-        let old = prepared
-            .holder
-            .map(|(segment, row)| self.before.reader(segment, None).record(row))
-            .transpose()?;
-        let inherited = old
-            .filter(|old| old.source.is_some() && old.source == shape.source.as_deref())
-            .and_then(|old| old.label.map(str::to_owned));
-
-        self.writing(|writer| {
+        self.irreversibly(|writer| {
             if replace {
-                writer.make_way(shape, prepared.holder)?;
+                writer.delete_replaced(shape, same_id)?;
             }
             writer.manifest.settings.settle(recipe);
-            writer.ids.insert(prepared.hash);
+            writer.staged_ids.insert(id_hash);
             let record = Record {
                 id: shape.id.clone(),
-                label: shape.label.as_deref().or(inherited.as_deref()),
+                label: shape.label.as_deref().or(inherited_label.as_deref()),
                 source: shape.source.as_deref(),
-                fields: fields.iter().map(|&(name, field)| (writer.field_number(name), field)).collect(),
+                fields: fields.iter().map(|&field| writer.numbered(field)).collect(),
+                outline_offset: None,
             };
             let mut buffer = Vec::new();
             let outline =
-                prepared.contour.as_ref().map(|contour| StoredOutline::encode(contour, &mut buffer));
-            let draft = writer.draft.get_or_insert_with(|| Draft::new(writer.transaction.dir(), recipe.dims));
-            draft.push(&prepared.series, &prepared.polynomial, &record, outline)
+                measured.contour.as_ref().map(|contour| StoredOutline::encode(contour, &mut buffer));
+            let staging =
+                writer.staging.get_or_insert_with(|| Staging::new(writer.transaction.dir(), recipe.dims));
+            staging.push(&measured.series, &polynomial, &record, outline)
         })
     }
 
-    /// Runs steps that cannot be undone halfway, so that after a failure there is no commit.
-    fn writing(&mut self, steps: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.broken = true;
-        steps(self)?;
-        self.broken = false;
+    /// The label of the shape that had the same id and source. A file that is named by itself has no subfolder to be
+    /// labelled by.
+    fn inherited_label(&self, shape: &Shape, same_id: Option<RowAddress>) -> Result<Option<String>> {
+        let Some(address) = same_id else { return Ok(None) };
+        let old = self.before.reader(address.segment(), None).record(address.row)?;
+        let has_same_source = old.source.is_some() && old.source == shape.source.as_deref();
+        Ok(old.label.filter(|_| has_same_source).map(str::to_owned))
+    }
+
+    /// Adds the field's name to the manifest if it is new.
+    fn numbered<'a>(&mut self, NamedValue { name, value }: NamedValue<'a>) -> Field<'a> {
+        if let Some(&number) = self.field_numbers.get(name) {
+            return Field { number, value };
+        }
+        let number = self.manifest.fields.len();
+        self.manifest.fields.push(name.to_owned());
+        self.field_numbers.insert(name.to_owned(), number);
+        Field { number, value }
+    }
+
+    fn delete_row(&mut self, address: RowAddress) {
+        self.manifest.segments[address.segment()].deleted.insert(address.row);
+    }
+
+    fn delete_replaced(&mut self, shape: &Shape, same_id: Option<RowAddress>) -> Result<()> {
+        if let Some(address) = same_id {
+            self.delete_row(address);
+        }
+        if let Some(source) = &shape.source
+            && self.replaced_sources.insert(source.clone())
+        {
+            self.delete_source(source)?;
+        }
         Ok(())
     }
 
-    fn field_number(&mut self, name: &str) -> usize {
-        self.fields.get(name).copied().unwrap_or_else(|| {
-            self.fields.insert(name.to_owned(), self.manifest.fields.len());
-            self.manifest.fields.push(name.to_owned());
-            self.manifest.fields.len() - 1
-        })
-    }
-
-    /// Deletes the shapes that `shape` replaces.
-    fn make_way(&mut self, shape: &Shape, holder: Option<(usize, Row)>) -> Result<()> {
-        if let Some((segment, row)) = holder {
-            self.manifest.segments[segment].deleted.insert(row);
-        }
-        shape
-            .source
-            .as_ref()
-            .filter(|&source| self.replaced_sources.insert(source.clone()))
-            .map_or(Ok(()), |source| self.delete_source(source))
-    }
-
-    /// Writes a full draft out as a segment, which stays unpublished until the commit.
-    fn seal(&mut self) -> Result<()> {
-        let Some(draft) = self.draft.take() else { return Ok(()) };
-        self.ids = Ids::default();
-        let entry = self.build(draft)?;
-        let segment = Segment::open(
-            &**self.transaction.disk(),
-            self.transaction.dir(),
-            &entry,
-            &self.manifest.settings,
-        )?;
+    /// Writes the staged shapes out as a segment, which stays unpublished until the commit.
+    fn write_full_segment(&mut self) -> Result<()> {
+        let Some(staging) = self.staging.take() else { return Ok(()) };
+        self.staged_ids = IdSet::default();
+        let entry = self.build(staging)?;
+        let segment =
+            Segment::open(self.transaction.disk(), self.transaction.dir(), &entry, &self.manifest.settings)?;
         self.segments.push(Arc::new(segment));
         self.manifest.segments.push(entry);
         Ok(())
     }
 
-    /// The live shapes of some segments and then `added`, as one draft. `None` if there are none.
-    fn gather(&self, run: std::ops::Range<usize>, added: Option<Draft>) -> Result<Option<Draft>> {
-        let entries = &self.manifest.segments[run.clone()];
-        let any_live = entries.iter().any(|entry| entry.live_rows() > 0);
-        let Some(recipe) = self.manifest.settings.recipe().filter(|_| any_live) else { return Ok(added) };
-        let tally =
-            Tally::new(&*self.watcher, "merging", entries.iter().map(|entry| entry.rows as usize).sum());
-        let mut draft = Draft::new(self.transaction.dir(), recipe.dims);
-        for (segment, entry) in self.segments[run].iter().zip(entries) {
-            draft.copy(segment.reader(None), &entry.deleted, &tally)?;
-        }
-        added.map_or(Ok(()), |added| draft.append(added))?;
-        Ok(Some(draft))
+    fn merge_candidates(&self) -> Vec<Candidate> {
+        let candidate = |(entry, segment): (&SegmentEntry, &Arc<Segment>)| Candidate {
+            live: entry.live_rows(),
+            deleted: entry.deleted.len(),
+            is_outdated: segment.is_outdated(),
+        };
+        self.manifest.segments.iter().zip(&self.segments).map(candidate).collect()
     }
 
-    fn build(&mut self, draft: Draft) -> Result<SegmentEntry> {
-        segment::build(draft, &self.manifest.settings, &mut self.transaction, &*self.watcher)
+    /// Stages the live shapes of some segments, and then `added`. `None` if there are none.
+    fn gather(&self, group: Range<usize>, added: Option<Staging>) -> Result<Option<Staging>> {
+        let entries = &self.manifest.segments[group.clone()];
+        let has_live_rows = entries.iter().any(|entry| entry.live_rows() > 0);
+        let Some(recipe) = self.manifest.settings.recipe().filter(|_| has_live_rows) else {
+            return Ok(added);
+        };
+        let rows = entries.iter().map(|entry| entry.rows as usize).sum();
+        let tally = Tally::new(&*self.watcher, "merging", rows);
+        let mut staging = Staging::new(self.transaction.dir(), recipe.dims);
+        for (segment, entry) in self.segments[group].iter().zip(entries) {
+            staging.copy(segment.reader(None), &entry.deleted, &tally)?;
+        }
+        if let Some(added) = added {
+            staging.append(added, &tally)?;
+        }
+        Ok(Some(staging))
+    }
+
+    fn build(&mut self, staging: Staging) -> Result<SegmentEntry> {
+        segment::build(staging, &self.manifest.settings, &mut self.transaction, &*self.watcher)
     }
 }
 
-/// A shape's metadata, and what is measured of an outline. A given field that has one of the measures' names
-/// is kept under another, so that a filter on a measure means the same for every shape.
-fn fields_of<'a>(shape: &'a Shape, contour: Option<&Contour>) -> Vec<(&'a str, Field<'a>)> {
-    let mut fields: Vec<(&str, Field)> =
-        shape.metadata.iter().map(|(name, value)| (&**name, value.into())).collect();
-    let Some(contour) = contour else { return fields };
-    let [x, y] = contour.chart.locate(contour.centre).map(Field::Number);
-    let source = shape.source.as_deref().map(|source| ("source", "given_source", Field::Text(source)));
-    let measures = [
-        ("area", "given_area", Field::Number(contour.area)),
-        ("perimeter", "given_perimeter", Field::Number(contour.perimeter)),
-        ("x", "given_x", x),
-        ("y", "given_y", y),
-    ];
-    for (name, other_name, value) in measures.into_iter().chain(source) {
-        if shape.metadata.contains_key(name) {
-            fields.retain(|field| field.0 != other_name);
-            fields.iter_mut().filter(|field| field.0 == name).for_each(|field| field.0 = other_name);
+impl Preparer<'_> {
+    fn prepare(&self, shape: &Shape) -> Result<Prepared> {
+        for (name, value) in &shape.metadata {
+            if matches!(value, Value::Number(number) if !number.is_finite()) {
+                return Err(shape.error(format!("the field {name:?} is {value}; a number must be finite")));
+            }
         }
-        fields.push((name, value));
+        let measured = self.recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?;
+        let readers = self.segments.iter().map(|segment| segment.reader(None));
+        let same_id = find_live(readers, &self.manifest.segments, &shape.id)?;
+        let mut words = Vec::new();
+        if let Some(degree) = self.manifest.settings.degree {
+            let fitted = Polynomial::of(shape.outline_for_polynomial()?, degree)
+                .map_err(|cause| shape.error(cause))?;
+            words = polynomial::encode(&fitted);
+        }
+        Ok(Prepared { measured, polynomial: words, id_hash: self.staged_ids.hash(&shape.id), same_id })
     }
-    fields
-}
-
-fn prepare(
-    shape: &Shape,
-    recipe: Recipe,
-    degree: Option<usize>,
-    ids: &Ids,
-    segments: &[Arc<Segment>],
-    entries: &[SegmentEntry],
-) -> Result<Prepared> {
-    let unusable = |(_, value): &(_, &crate::Value)| matches!(value, crate::Value::Number(number) if !number.is_finite());
-    if let Some((name, value)) = shape.metadata.iter().find(unusable) {
-        return Err(shape.error(format!("the field {name:?} is {value}; a number must be finite")));
-    }
-    let (series, contour) = recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?;
-    let holder =
-        super::snapshot::find_live(segments.iter().map(|segment| segment.reader(None)), entries, &shape.id)?;
-    let fit =
-        |degree| Polynomial::of(shape.outline_for_polynomial()?, degree).map_err(|cause| shape.error(cause));
-    let polynomial = degree.map(fit).transpose()?.map(|fit| fit.to_words()).unwrap_or_default();
-    Ok(Prepared { series, polynomial, contour, hash: ids.hash(&shape.id), holder })
 }
 
 impl std::fmt::Debug for Writer {

@@ -1,8 +1,9 @@
-//! The k nearest so far, and the radius that they allow.
+//! The k nearest so far, the radius that they allow, and the shapes that may yet join them.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Place;
+use super::RowAddress;
 use crate::distance::Alignment;
 
 /// A distance that can be a key. The bits of floats that are not negative sort as the floats do.
@@ -10,6 +11,7 @@ use crate::distance::Alignment;
 pub(super) struct Ordered(u64);
 
 impl Ordered {
+    /// Zero for a distance that is negative or NaN.
     pub fn new(distance: f64) -> Self {
         Self(if distance > 0.0 { distance.to_bits() } else { 0 })
     }
@@ -19,16 +21,59 @@ impl Ordered {
     }
 }
 
+/// Something with a lower bound on its distance, by which it sorts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Bounded<T> {
+    pub bound: Ordered,
+    pub item: T,
+}
+
+/// Gives its items back from the least bound up.
+pub(super) struct Queue<T>(BinaryHeap<Reverse<Bounded<T>>>);
+
+impl<T: Copy + Ord> Queue<T> {
+    pub fn new() -> Self {
+        Self(BinaryHeap::new())
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn push(&mut self, bound: Ordered, item: T) {
+        self.0.push(Reverse(Bounded { bound, item }));
+    }
+
+    pub fn peek(&self) -> Option<Bounded<T>> {
+        self.0.peek().map(|&Reverse(first)| first)
+    }
+
+    pub fn pop(&mut self) -> Option<Bounded<T>> {
+        self.0.pop().map(|Reverse(first)| first)
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+/// A stored shape that has been measured.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Match {
+    pub address: RowAddress,
+    pub alignment: Alignment,
+}
+
 pub(crate) struct Nearest {
     k: usize,
     radius: f64,
     /// Whether any k within the radius will do.
-    is_hasty: bool,
+    accepts_any: bool,
     /// The k least exact distances.
-    exact: BinaryHeap<Ordered>,
+    distances: BinaryHeap<Ordered>,
     /// The k least upper bounds, each for another shape.
-    promised: BinaryHeap<Ordered>,
-    found: Vec<(Place, Alignment)>,
+    upper_bounds: BinaryHeap<Ordered>,
+    matches: Vec<Match>,
 }
 
 impl Nearest {
@@ -37,24 +82,24 @@ impl Nearest {
         Self {
             k,
             radius,
-            is_hasty: false,
-            exact: BinaryHeap::new(),
-            promised: BinaryHeap::new(),
-            found: Vec::new(),
+            accepts_any: false,
+            distances: BinaryHeap::new(),
+            upper_bounds: BinaryHeap::new(),
+            matches: Vec::new(),
         }
     }
 
     /// Stops at the first `k` that are within the radius, which need not be the nearest.
     pub fn any(k: usize, radius: f64) -> Self {
-        Self { is_hasty: true, ..Self::new(k, radius) }
+        Self { accepts_any: true, ..Self::new(k, radius) }
     }
 
-    pub(super) fn is_hasty(&self) -> bool {
-        self.is_hasty
+    pub(super) fn accepts_any(&self) -> bool {
+        self.accepts_any
     }
 
     pub(super) fn is_satisfied(&self) -> bool {
-        self.is_hasty && self.found.len() >= self.k
+        self.accepts_any && self.matches.len() >= self.k
     }
 
     pub(super) fn k(&self) -> usize {
@@ -67,29 +112,32 @@ impl Nearest {
     }
 
     /// Notes that a shape which may be returned is no farther than this. Once for each shape.
-    pub(super) fn promise(&mut self, distance: f64) {
-        if distance < self.radius && !self.is_hasty {
-            self.radius = self.radius.min(kth(&mut self.promised, self.k, distance));
+    pub(super) fn note_upper_bound(&mut self, distance: f64) {
+        if distance < self.radius && !self.accepts_any {
+            self.radius = self.radius.min(kth_least(&mut self.upper_bounds, self.k, distance));
         }
     }
 
     /// Keeps a shape that is within the radius. Once for each shape.
-    pub(super) fn offer(&mut self, place: Place, alignment: Alignment) {
-        self.found.push((place, alignment));
-        self.radius = self.radius.min(kth(&mut self.exact, self.k, alignment.distance));
+    pub(super) fn insert(&mut self, found: Match) {
+        self.matches.push(found);
+        self.radius = self.radius.min(kth_least(&mut self.distances, self.k, found.alignment.distance));
     }
 
-    pub(super) fn finish(mut self) -> Vec<(Place, Alignment)> {
-        self.found.retain(|(_, alignment)| alignment.distance <= self.radius);
-        self.found
+    pub(super) fn finish(mut self) -> Vec<Match> {
+        self.matches.retain(|found| found.alignment.distance <= self.radius);
+        self.matches
     }
 }
 
-/// Adds a distance to the k least, and returns the k-th.
-fn kth(least: &mut BinaryHeap<Ordered>, k: usize, distance: f64) -> f64 {
+/// Adds a distance to the k least, and returns the k-th: infinity while there are fewer.
+fn kth_least(least: &mut BinaryHeap<Ordered>, k: usize, distance: f64) -> f64 {
     least.push(Ordered::new(distance));
     if least.len() > k {
         least.pop();
     }
-    least.peek().filter(|_| least.len() == k).map_or(f64::INFINITY, |kth| kth.get())
+    match least.peek() {
+        Some(kth) if least.len() == k => kth.get(),
+        _ => f64::INFINITY,
+    }
 }

@@ -1,119 +1,138 @@
 //! The published search and nothing else: the RL walk over shapes, the DL walk over shifts, and early
 //! abandon over points, with the best distance so far passed down through all three.
 
-use super::nearest::Ordered;
+use std::convert::Infallible;
+
 use super::walk::Walk;
 use super::{Search, Target};
 use crate::Result;
-use crate::distance::{Alignment, Pose, Scorer, Span};
+use crate::distance::{Alignment, Interval, Pose, Scorer};
 use crate::segment::{Cell, DistanceList, partition_point};
 use crate::storage::Row;
 
-/// The triangle inequality holds for true distances, and a computed one is within this share of its own.
+/// The triangle inequality holds for true distances, and a computed one is within this share of its own: a sum of
+/// 2¹⁵ terms in `f64` is good to 4·10⁻¹², and powers add a few roundings more.
 const ROUNDING: f64 = 1e-10;
 
-fn measured(distance: f64) -> Span {
-    Span::around(distance, distance * ROUNDING)
+fn measured(distance: f64) -> Interval {
+    Interval::around(distance, distance * ROUNDING)
 }
 
-impl Search<'_> {
-    pub(super) fn paper(&mut self) -> Result<()> {
-        let mut cells = Vec::new();
-        for target in self.targets {
-            for cell in (0..target.reader.layout.cells()).map(Cell) {
-                cells.push((self.centre_distances(target, cell)?, target, cell));
-            }
-        }
-        // With many centres, the nearest is the likeliest to shrink the radius.
-        cells.sort_by_key(|(distances, ..)| distances[0]);
-        for (distances, target, cell) in cells {
-            self.walk_run(target, cell, &distances)?;
-        }
-        Ok(())
-    }
-
-    /// `RD(Q, C)`, and `RD(mirror Q, C)` if mirror images count, the lesser first. Keys are distances over
-    /// all shifts, so these are too, whatever the query's reach.
-    fn centre_distances(&mut self, target: &Target, cell: Cell) -> Result<Vec<Ordered>> {
-        let (centre, comparison) =
-            (Row(target.reader.layout.rows_of(cell).start as u32), self.scorer.comparison());
-        let series = self.read(target.place(centre))?;
-        let list = target.reader.distance_list(centre, comparison.metric)?;
-        self.scorer.load(series);
-        let mut distances = Vec::new();
-        for &mirrored in comparison.sides() {
-            let mut best = None;
-            self.stats.rotation_distances += 1;
-            walk_shifts(&mut self.scorer, &list, mirrored, usize::MAX, f64::INFINITY, &mut best)?;
-            distances.push(Ordered::new(best.map_or(0.0, |best| best.distance)));
-        }
-        distances.sort_unstable();
-        Ok(distances)
-    }
-
-    /// Walks from each of the query's places in the run. The second walk passes over what the first saw.
-    fn walk_run(&mut self, target: &Target, cell: Cell, places: &[Ordered]) -> Result<()> {
-        let (reader, run) = (target.reader, target.reader.run(cell));
-        let (rows, mut seen) = (reader.layout.rows_of(cell), 0..0);
-        for place in places {
-            let query = measured(place.get());
-            let mut walk = Walk::new(rows.len(), query, run.entry_position(query)?, |entry| run.key(entry))?;
-            let mut fetched = vec![false; run.leaves];
-            while let Some(entry) = walk.next(self.nearest.radius() * (1.0 + ROUNDING))? {
-                let (row, index) = (Row((rows.start + entry) as u32), entry / reader.layout.leaf_rows);
-                if !std::mem::replace(&mut fetched[index], true) {
-                    let leaf = run.leaf(index)?;
-                    let ring = leaf.ring(run.fence(index)?, query, self.nearest.radius());
-                    reader.prefetch_series(leaf.row(ring.start).index()..leaf.row(ring.end).index());
-                }
-                if !seen.contains(&entry) && target.shows(row) {
-                    self.measure_by_list(target, row)?;
-                }
-            }
-            seen = walk.visited();
-        }
-        Ok(())
-    }
-
-    fn measure_by_list(&mut self, target: &Target, row: Row) -> Result<()> {
-        let (comparison, mut walked) = (self.scorer.comparison(), Ok(()));
-        let list = target.reader.distance_list(row, comparison.metric)?;
-        self.measure(target.place(row), |scorer, series, limit| {
-            scorer.load(series);
-            let mut best = None;
-            let mut sides = comparison.sides().iter();
-            walked = sides.try_for_each(|&mirrored| {
-                walk_shifts(scorer, &list, mirrored, comparison.reach, limit, &mut best)
-            });
-            best
-        })?;
-        walked
-    }
+/// A cell whose centre has been measured.
+struct LocatedCell<'a> {
+    target: &'a Target<'a>,
+    cell: Cell,
+    /// `RD(Q, C)`, and `RD(mirror Q, C)` if mirror images count, the lesser first.
+    to_centre: Vec<f64>,
 }
 
-/// The DL walk over the loaded series, whose unshifted self is the centre.
-fn walk_shifts(
-    scorer: &mut Scorer,
-    list: &DistanceList,
-    mirrored: bool,
-    reach: usize,
-    limit: f64,
-    best: &mut Option<Alignment>,
-) -> Result<()> {
-    let (length, unshifted) = (scorer.dims().length, Pose { shift: 0, mirrored });
-    let Some(distance) = scorer.inner(unshifted, f64::INFINITY) else { return Ok(()) };
-    scorer.consider(best, unshifted, Some(distance), limit);
-
-    let position = partition_point(list.len(), |index| Ok(list.distance(index).high < distance))?;
-    let mut walk = Walk::new(list.len(), measured(distance), position, |index| Ok(list.distance(index)))?;
-    while let Some(index) = walk.next(best.map_or(limit, |best| best.distance) * (1.0 + ROUNDING))? {
-        let shift = list.shift(index);
-        if shift <= reach {
-            scorer.improve(best, Pose { shift, mirrored }, limit);
-            if 2 * shift != length {
-                scorer.improve(best, Pose { shift: length - shift, mirrored }, limit);
-            }
+pub(super) fn search(search: &mut Search) -> Result<()> {
+    let mut cells = Vec::new();
+    for target in search.targets {
+        for cell in (0..target.reader.layout.cells()).map(Cell) {
+            cells.push(LocatedCell { target, cell, to_centre: distances_to_centre(search, target, cell)? });
         }
+    }
+    // With many centres, the nearest is the likeliest to shrink the radius.
+    cells.sort_by(|a, b| a.to_centre[0].total_cmp(&b.to_centre[0]));
+    for cell in &cells {
+        walk_run(search, cell)?;
     }
     Ok(())
+}
+
+/// Keys are distances over all shifts, so these are too, whatever the query's limit.
+fn distances_to_centre(search: &mut Search, target: &Target, cell: Cell) -> Result<Vec<f64>> {
+    let centre = target.reader.layout.centre_of(cell);
+    let series = search.read(target.address(centre))?;
+    let list = target.reader.distance_list(centre)?;
+    search.scorer.load(series);
+    let mut distances = Vec::new();
+    for &mirrored in search.scorer.comparison().sides() {
+        search.stats.rotation_distances += 1;
+        let mut walk = ShiftWalk { list: &list, max_shift: usize::MAX, limit: f64::INFINITY, best: None };
+        walk.one_side(&mut search.scorer, mirrored);
+        distances.push(walk.best.map_or(0.0, |best| best.distance));
+    }
+    distances.sort_unstable_by(f64::total_cmp);
+    Ok(distances)
+}
+
+/// Walks from each of the query's positions in the run. The second walk passes over what the first saw.
+fn walk_run(search: &mut Search, located: &LocatedCell) -> Result<()> {
+    let target = located.target;
+    let reader = target.reader;
+    let run = reader.run(located.cell);
+    let rows = reader.layout.rows_of(located.cell);
+    let mut seen = 0..0;
+    for &to_centre in &located.to_centre {
+        let query = measured(to_centre);
+        let mut walk = Walk::new(rows.len(), query, run.entry_position(query)?, |entry| run.key(entry))?;
+        let mut is_prefetched = vec![false; run.leaves];
+        while let Some(entry) = walk.next(search.nearest.radius() * (1.0 + ROUNDING))? {
+            let index = entry / reader.layout.leaf_rows;
+            if !is_prefetched[index] {
+                let leaf = run.leaf(index)?;
+                reader.prefetch_series(leaf.rows(leaf.ring(query, search.nearest.radius())));
+                is_prefetched[index] = true;
+            }
+            let row = Row((rows.start + entry) as u32);
+            if !seen.contains(&entry) && target.shows(row) {
+                let list = reader.distance_list(row)?;
+                search.measure(target.address(row), |scorer, series, limit| {
+                    by_list(scorer, series, &list, limit)
+                })?;
+            }
+        }
+        seen = walk.visited();
+    }
+    Ok(())
+}
+
+fn by_list(scorer: &mut Scorer, series: &[f32], list: &DistanceList, limit: f64) -> Option<Alignment> {
+    let comparison = scorer.comparison();
+    let mut walk = ShiftWalk { list, max_shift: comparison.max_shift, limit, best: None };
+    scorer.load(series);
+    for &mirrored in comparison.sides() {
+        walk.one_side(scorer, mirrored);
+    }
+    walk.best
+}
+
+/// The DL walk over the scorer's loaded series, whose unshifted self is the centre.
+struct ShiftWalk<'a> {
+    list: &'a DistanceList<'a>,
+    max_shift: usize,
+    limit: f64,
+    best: Option<Alignment>,
+}
+
+impl ShiftWalk<'_> {
+    fn one_side(&mut self, scorer: &mut Scorer, mirrored: bool) {
+        let length = scorer.dims().length;
+        let unshifted = Pose { shift: 0, mirrored };
+        let Some(distance) = scorer.inner(unshifted, f64::INFINITY) else { return };
+        scorer.keep_better(&mut self.best, Alignment { distance, pose: unshifted }, self.limit);
+
+        // The list is in memory, so nothing here can fail.
+        let list = self.list;
+        let Ok(position) =
+            partition_point(list.len(), |index| Ok::<_, Infallible>(list.distance(index).high < distance));
+        let Ok(mut walk) = Walk::new(list.len(), measured(distance), position, |index| {
+            Ok::<_, Infallible>(list.distance(index))
+        });
+        while let Ok(Some(index)) = walk.next(self.radius()) {
+            let shift = list.shift(index);
+            if shift <= self.max_shift {
+                scorer.improve(&mut self.best, Pose { shift, mirrored }, self.limit);
+                if 2 * shift != length {
+                    scorer.improve(&mut self.best, Pose { shift: length - shift, mirrored }, self.limit);
+                }
+            }
+        }
+    }
+
+    fn radius(&self) -> f64 {
+        self.best.map_or(self.limit, |best| best.distance) * (1.0 + ROUNDING)
+    }
 }

@@ -3,60 +3,76 @@
 use std::collections::BinaryHeap;
 use std::f64::consts::{PI, TAU};
 
-use super::{Place, Stats, Target};
+use super::{Found, Match, RowAddress, Stats, Target};
 use crate::Result;
+use crate::codec::polynomial::{SignKey, sign_key};
 use crate::distance::{Alignment, Pose};
-use crate::shape::{Polynomial, SignKey};
-use crate::storage::Row;
+use crate::shape::Polynomial;
 use crate::vector::vectorised;
 
-/// The `candidates` nearest to any of the query's `poses`, each with its distance in the best of them. Among
-/// keys that are equally near, the shapes that were added first are taken.
-pub(crate) fn search(
-    targets: &[Target],
-    poses: &[Polynomial],
-    candidates: usize,
-) -> Result<(Vec<(Place, Alignment)>, Stats)> {
-    let (keys, mut nearest) = (
-        poses.iter().map(Polynomial::key).collect::<Vec<_>>(),
-        BinaryHeap::<(u32, usize, usize, Row)>::new(),
-    );
+/// Sorts by the Hamming distance, and then in the order in which the shapes were added.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    hamming: u32,
+    segment: usize,
+    record_offset: usize,
+    address: RowAddress,
+}
+
+/// The `count` shapes whose keys are nearest to any of the query's `poses`, each with its distance in the best pose.
+pub(crate) fn search(targets: &[Target], poses: &[Polynomial], count: usize) -> Result<Found> {
+    let mut matches = Vec::new();
+    for Candidate { address, .. } in candidates(targets, poses, count)? {
+        let reader = targets[address.segment()].reader;
+        let stored = reader.polynomial(address.row)?;
+        let alignments = poses.iter().map(|pose| align(pose, &stored, reader.layout.dims.length));
+        if let Some(alignment) = alignments.min_by(|a, b| a.distance.total_cmp(&b.distance)) {
+            matches.push(Match { address, alignment });
+        }
+    }
+    Ok(Found { matches, stats: Stats::default() })
+}
+
+fn candidates(targets: &[Target], poses: &[Polynomial], count: usize) -> Result<BinaryHeap<Candidate>> {
+    let keys: Vec<SignKey> = poses.iter().map(sign_key).collect();
+    let mut nearest = BinaryHeap::<Candidate>::new();
     for target in targets {
         let stored = target.reader.sign_keys()?;
-        let distances: Vec<u32> = vectorised!(_simd => hamming(&keys, stored));
-        for (row, distance) in target.reader.layout.all_rows().zip(distances) {
-            let is_near =
-                nearest.len() < candidates || nearest.peek().is_some_and(|&(last, ..)| distance <= last);
+        let distances = vectorised!(_simd => least_hamming(&keys, stored));
+        for (row, hamming) in target.reader.layout.all_rows().zip(distances) {
+            let is_near = nearest.len() < count || nearest.peek().is_some_and(|last| hamming <= last.hamming);
             if is_near && target.shows(row) {
-                nearest.push((distance, target.number, target.reader.record_offset(row)?, row));
-                if nearest.len() > candidates {
+                let record_offset = target.reader.record_offset(row)?;
+                nearest.push(Candidate {
+                    hamming,
+                    segment: target.number,
+                    record_offset,
+                    address: target.address(row),
+                });
+                if nearest.len() > count {
                     nearest.pop();
                 }
             }
         }
     }
+    Ok(nearest)
+}
 
-    let mut found = Vec::with_capacity(nearest.len());
-    for (_, number, _, row) in nearest {
-        let (target, stored) = (&targets[number], targets[number].reader.polynomial(row)?);
-        let measured = poses.iter().map(|pose| (pose.distance(&stored), pose));
-        found.extend(measured.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(distance, pose)| {
-            let turn = if pose.mirrored { pose.axis + stored.axis + PI } else { pose.axis - stored.axis };
-            let length = target.reader.layout.dims.length as f64;
-            let shift = (turn / TAU * length).round().rem_euclid(length) as usize;
-            (target.place(row), Alignment { distance, pose: Pose { shift, mirrored: pose.mirrored } })
-        }));
-    }
-    Ok((found, Stats::default()))
+/// The turn between the two axes is given as the nearest shift of a series of this length.
+fn align(query: &Polynomial, stored: &Polynomial, length: usize) -> Alignment {
+    let turn = if query.mirrored { query.axis + stored.axis + PI } else { query.axis - stored.axis };
+    let shift = (turn / TAU * length as f64).round().rem_euclid(length as f64) as usize;
+    Alignment { distance: query.distance(stored), pose: Pose { shift, mirrored: query.mirrored } }
 }
 
 /// For each stored key, the fewest bits in which it differs from one of `keys`.
 #[inline(always)]
-fn hamming(keys: &[SignKey], stored: &[SignKey]) -> Vec<u32> {
+fn least_hamming(keys: &[SignKey], stored: &[SignKey]) -> Vec<u32> {
     let mut least = vec![u32::MAX; stored.len()];
     for key in keys {
         for (least, stored) in least.iter_mut().zip(stored) {
-            *least = (*least).min((0..key.len()).map(|word| (key[word] ^ stored[word]).count_ones()).sum());
+            let differing = key.iter().zip(stored).map(|(ours, theirs)| (ours ^ theirs).count_ones()).sum();
+            *least = (*least).min(differing);
         }
     }
     least

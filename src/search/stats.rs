@@ -26,7 +26,7 @@ pub struct Stats {
     pub brief_bounds: u64,
     /// The shapes that it tried by their full sketch.
     pub full_bounds: u64,
-    /// The shapes that it tried by their profile.
+    /// The shapes that it tried by their piecewise aggregate approximation (PAA).
     pub profile_bounds: u64,
     /// `pages_read`, by the part of the file.
     pub pages_by_region: BTreeMap<Region, u64>,

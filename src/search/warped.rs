@@ -1,70 +1,84 @@
 //! Searches under DTW. It is no metric, and neither magnitudes nor RL and DL bound it, so these go through
-//! every shape's profile and read series in order of the bound that it gives.
+//! every shape's PAA and read series in order of the bound that it gives.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use super::nearest::Ordered;
-use super::{Method, Nearest, Place, Search};
+use super::nearest::{Ordered, Queue};
+use super::{Nearest, RowAddress, Search, best_first};
 use crate::Result;
-use crate::distance::{Profile, Profiler, Scorer};
+use crate::bound::PaaBound;
+use crate::codec::Paa;
+use crate::distance::Scorer;
+use crate::segment::Region;
 
 /// Euclidean neighbours that are tried beyond the k that are wanted.
 const SPARE_SEEDS: usize = 8;
 
-impl Search<'_> {
-    /// Euclidean neighbours are cheap to find and seldom far under DTW, so they set the first radius.
-    pub(super) fn auto_warped(&mut self) -> Result<()> {
-        let mut seeds = Vec::new();
-        if self.nearest.k() < self.targets.iter().map(|target| target.reader.layout.rows).sum::<usize>() / 4 {
-            let nearest = match self.nearest.is_hasty() {
-                // DTW is never more than the Euclidean distance.
-                true => Nearest::any(self.nearest.k(), self.nearest.radius()),
-                false => Nearest::new(self.nearest.k() + SPARE_SEEDS, f64::INFINITY),
-            };
-            let (found, stats) =
-                Search::new(self.targets, self.scorer.unwarped(), nearest).run(Method::Auto)?;
-            (self.scorer.work.inner_distances, self.scorer.work.primitive_ops) =
-                (stats.inner_distances, stats.primitive_ops);
-            self.stats = stats;
-            seeds.extend(found.iter().map(|&(place, _)| place));
-        }
-        seeds.iter().try_for_each(|&place| self.measure(place, Scorer::best))?;
-        seeds.sort_unstable();
-        if self.nearest.is_satisfied() { Ok(()) } else { self.by_profiles(&seeds, Profiler::bound) }
-    }
+/// Seeds save nothing unless there are this many shapes for each hit that is wanted.
+const ROWS_PER_HIT: usize = 4;
 
-    /// The published search has only the extremes to go by.
-    pub(super) fn paper_warped(&mut self) -> Result<()> {
-        self.by_profiles(&[], |profiler, profile, _| Some(profiler.by_extremes(profile)))
+/// Euclidean neighbours are cheap to find and seldom far under DTW, so they set the first radius.
+pub(super) fn seeded(search: &mut Search) -> Result<()> {
+    let rows: usize = search.targets.iter().map(|target| target.reader.layout.rows).sum();
+    let mut seeds =
+        if search.nearest.k() < rows / ROWS_PER_HIT { euclidean_neighbours(search)? } else { Vec::new() };
+    for &seed in &seeds {
+        search.measure(seed, Scorer::best)?;
     }
+    if search.nearest.is_satisfied() {
+        return Ok(());
+    }
+    seeds.sort_unstable();
+    by_paa(search, &seeds, PaaBound::lower_bound)
+}
 
-    /// Passes over the shapes in `measured`, which is sorted.
-    fn by_profiles(
-        &mut self,
-        measured: &[Place],
-        bound: impl Fn(&mut Profiler, &[Profile], f64) -> Option<f64>,
-    ) -> Result<()> {
-        let (mut profiler, mut survivors) = (Profiler::new(&self.scorer), BinaryHeap::new());
-        for target in self.targets {
-            for (row, profile) in target.reader.profiles()? {
-                if target.shows(row)
-                    && let Some(bound) = bound(&mut profiler, profile, self.nearest.radius())
-                    && measured.binary_search(&target.place(row)).is_err()
-                {
-                    survivors.push(Reverse((Ordered::new(bound), target.place(row))));
-                }
+/// The published search has only the extremes to go by.
+pub(super) fn by_extremes(search: &mut Search) -> Result<()> {
+    by_paa(search, &[], |bound, stored, _| Some(bound.lb_kim(stored)))
+}
+
+/// For a search that has yet to start, and so takes over the statistics.
+fn euclidean_neighbours(search: &mut Search) -> Result<Vec<RowAddress>> {
+    let k = search.nearest.k();
+    let nearest = if search.nearest.accepts_any() {
+        // DTW is never more than the Euclidean distance.
+        Nearest::any(k, search.nearest.radius())
+    } else {
+        Nearest::new(k + SPARE_SEEDS, f64::INFINITY)
+    };
+    let mut euclidean = Search::new(search.targets, search.scorer.unwarped(), nearest);
+    best_first::search(&mut euclidean)?;
+    let found = euclidean.finish();
+    search.stats = found.stats;
+    Ok(found.matches.iter().map(|found| found.address).collect())
+}
+
+/// Passes over the shapes in `measured`, which is sorted.
+fn by_paa(
+    search: &mut Search,
+    measured: &[RowAddress],
+    lower_bound: impl Fn(&mut PaaBound, &[Paa], f64) -> Option<f64>,
+) -> Result<()> {
+    let mut paa_bound = PaaBound::new(&search.scorer);
+    let mut survivors = Queue::new();
+    for target in search.targets {
+        let rows = target.reader.layout.rows;
+        target.reader.prefetch_region(Region::Profiles);
+        for (row, paa) in target.reader.paa_of_rows(0..rows)? {
+            if target.shows(row)
+                && let Some(bound) = lower_bound(&mut paa_bound, paa, search.nearest.radius())
+                && measured.binary_search(&target.address(row)).is_err()
+            {
+                survivors.push(Ordered::new(bound), target.address(row));
             }
-            self.stats.profile_bounds += target.reader.layout.rows as u64;
         }
-        while let Some(Reverse((bound, place))) = survivors.pop()
-            && bound.get() <= self.nearest.radius()
-        {
-            if let Some(&Reverse((_, next))) = survivors.peek() {
-                self.prefetch(next);
-            }
-            self.measure(place, Scorer::best)?;
-        }
-        Ok(())
+        search.stats.profile_bounds += rows as u64;
     }
+    while let Some(survivor) = survivors.pop()
+        && survivor.bound.get() <= search.nearest.radius()
+    {
+        if let Some(next) = survivors.peek() {
+            search.prefetch(next.item);
+        }
+        search.measure(survivor.item, Scorer::best)?;
+    }
+    Ok(())
 }

@@ -4,15 +4,42 @@
 
 use std::ops::Range;
 
+use super::layout::directory_levels;
 use super::{Reader, Region};
 use crate::Result;
-use crate::distance::LANES;
+use crate::codec::BoxSides;
+use crate::vector::LANES;
 
-/// One dimension of a node's boxes: the lows, then the highs.
-pub(super) type Sides = [[f32; LANES]; 2];
+/// The least and the greatest of some shapes' magnitudes, in each dimension.
+#[derive(Clone, Default)]
+pub(super) struct BoundingBox {
+    pub lows: Vec<f32>,
+    pub highs: Vec<f32>,
+}
 
-/// A box, as `[low, high]` by dimension.
-pub(super) type Extent = Vec<[f32; 2]>;
+impl BoundingBox {
+    pub fn of_point(magnitudes: &[f32]) -> Self {
+        Self { lows: magnitudes.to_vec(), highs: magnitudes.to_vec() }
+    }
+
+    pub fn around(boxes: &[Self]) -> Self {
+        let Some((first, others)) = boxes.split_first() else { return Self::default() };
+        let mut union = first.clone();
+        for other in others {
+            union.include(&other.lows, &other.highs);
+        }
+        union
+    }
+
+    pub fn include(&mut self, lows: &[f32], highs: &[f32]) {
+        for (low, &other) in self.lows.iter_mut().zip(lows) {
+            *low = low.min(other);
+        }
+        for (high, &other) in self.highs.iter_mut().zip(highs) {
+            *high = high.max(other);
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Node {
@@ -20,32 +47,29 @@ pub(crate) struct Node {
     pub index: u32,
 }
 
-/// The number of nodes at each level, from the bottom.
-pub(super) fn levels(cells: usize) -> Vec<usize> {
-    std::iter::successors(Some(cells.div_ceil(LANES)), |&nodes| (nodes > 1).then(|| nodes.div_ceil(LANES)))
-        .collect()
+/// What lies under a node.
+pub(crate) struct Children<'a> {
+    /// One level down, or among the cells.
+    pub numbers: Range<usize>,
+    /// By dimension.
+    pub boxes: &'a [BoxSides],
 }
 
-pub(super) fn union<'a>(extents: impl IntoIterator<Item = &'a Extent>) -> Extent {
-    let mut extents = extents.into_iter();
-    let first = extents.next().cloned().unwrap_or_default();
-    extents.fold(first, |mut union, extent| {
-        union.iter_mut().zip(extent).for_each(|(a, b)| *a = [a[0].min(b[0]), a[1].max(b[1])]);
-        union
-    })
-}
-
-/// The nodes above these cells, level by level from the bottom.
-pub(super) fn encode(mut extents: Vec<Extent>) -> Vec<Sides> {
+/// The nodes above the cells that have these boxes, level by level from the bottom.
+pub(super) fn encode(mut boxes: Vec<BoundingBox>) -> Vec<BoxSides> {
     let mut nodes = Vec::new();
-    for _ in levels(extents.len()) {
-        for children in extents.chunks(LANES) {
-            let side = |dimension: usize, end: usize| {
-                std::array::from_fn(|lane| children.get(lane).map_or(0.0, |child| child[dimension][end]))
-            };
-            nodes.extend((0..children[0].len()).map(|dimension| [side(dimension, 0), side(dimension, 1)]));
+    for _ in directory_levels(boxes.len()) {
+        for children in boxes.chunks(LANES) {
+            for dimension in 0..children[0].lows.len() {
+                let mut sides = BoxSides { lows: [0.0; LANES], highs: [0.0; LANES] };
+                for (lane, child) in children.iter().enumerate() {
+                    sides.lows[lane] = child.lows[dimension];
+                    sides.highs[lane] = child.highs[dimension];
+                }
+                nodes.push(sides);
+            }
         }
-        extents = extents.chunks(LANES).map(union).collect();
+        boxes = boxes.chunks(LANES).map(BoundingBox::around).collect();
     }
     nodes
 }
@@ -55,12 +79,14 @@ impl<'a> Reader<'a> {
         Node { level: self.layout.levels.len() as u32 - 1, index: 0 }
     }
 
-    /// The numbers of a node's children, and their boxes.
-    pub fn children(self, node: Node) -> Result<(Range<usize>, &'a [Sides])> {
-        let (below, width) = (&self.layout.levels[..node.level as usize], self.heads.brief.width());
-        let start = (below.iter().sum::<usize>() + node.index as usize) * width;
+    pub fn children(self, node: Node) -> Result<Children<'a>> {
+        let levels_below = &self.layout.levels[..node.level as usize];
+        let width = self.heads.brief.width();
+        let start = (levels_below.iter().sum::<usize>() + node.index as usize) * width;
+        let boxes = self.array(Region::Directory, start..start + width)?;
+
+        let count_below = levels_below.last().copied().unwrap_or(self.layout.cells());
         let first = node.index as usize * LANES;
-        let numbers = first..(first + LANES).min(below.last().copied().unwrap_or(self.layout.cells()));
-        Ok((numbers, self.array(Region::Directory, start..start + width)?))
+        Ok(Children { numbers: first..(first + LANES).min(count_below), boxes })
     }
 }

@@ -5,7 +5,7 @@ use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 use super::Region;
 use super::layout::{Counts, Layout};
 use super::region::RegionSizes;
-use crate::distance::{Coefficient, Head, Heads};
+use crate::codec::{Coefficient, Head, Heads};
 use crate::shape::{DEGREES, Dims, MAX_CHANNELS};
 use crate::storage::{SegmentEntry, Version};
 

@@ -1,17 +1,27 @@
 //! Finds rows by id or by source, through a sorted array of `hash << 32 | row`.
 
-use super::{Reader, Record, Region};
+use super::{Reader, Region, partition_point};
 use crate::Result;
+use crate::codec::Record;
 use crate::storage::Row;
 
 /// The entries that lead to a record: one for its id, and one for its source if that differs.
 pub(super) fn entries(record: &Record, row: Row) -> impl Iterator<Item = u64> + use<> {
-    let source = record.source.filter(|&source| source != record.id);
-    [Some(entry(&record.id, row)), source.map(|source| entry(source, row))].into_iter().flatten()
+    let by_id = entry(&record.id, row);
+    let by_source = record.source.filter(|&source| source != record.id).map(|source| entry(source, row));
+    std::iter::once(by_id).chain(by_source)
 }
 
 fn entry(name: &str, row: Row) -> u64 {
-    u64::from(crc32fast::hash(name.as_bytes())) << 32 | u64::from(row.0)
+    u64::from(crc32fast::hash(name.as_bytes())) << u32::BITS | u64::from(row.0)
+}
+
+fn hash_of(entry: u64) -> u32 {
+    (entry >> u32::BITS) as u32
+}
+
+fn row_of(entry: u64) -> Row {
+    Row(entry as u32)
 }
 
 impl Reader<'_> {
@@ -26,14 +36,19 @@ impl Reader<'_> {
     }
 
     fn find(self, name: &str, matches: impl Fn(&Record) -> bool) -> Result<Vec<Row>> {
-        let count = self.layout.regions.bytes(Region::Lookup).len() / size_of::<u64>();
-        let read = |index: usize| Ok(self.array::<u64>(Region::Lookup, index..index + 1)?[0]);
-        let first = entry(name, Row(0));
+        let count = self.len_of::<u64>(Region::Lookup);
+        let read =
+            |index: usize| self.array::<u64>(Region::Lookup, index..index + 1).map(|entries| entries[0]);
+        let least = entry(name, Row(0));
+        let start = partition_point(count, |index| read(index).map(|entry| entry < least))?;
         let mut rows = Vec::new();
-        for index in super::partition_point(count, |index| Ok(read(index)? < first))?..count {
-            let Ok(row) = u32::try_from(read(index)? ^ first).map(Row) else { break };
-            if matches(&self.record(row)?) {
-                rows.push(row);
+        for index in start..count {
+            let entry = read(index)?;
+            if hash_of(entry) != hash_of(least) {
+                break;
+            }
+            if matches(&self.record(row_of(entry))?) {
+                rows.push(row_of(entry));
             }
         }
         Ok(rows)

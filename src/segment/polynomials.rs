@@ -1,9 +1,14 @@
 //! The polynomial index: each row's sign key in one region, and its polynomial in another.
 
+use super::layout::WORD;
 use super::{Reader, Region};
 use crate::Result;
-use crate::shape::{Polynomial, SignKey};
+use crate::codec::polynomial::{self, SignKey};
+use crate::shape::Polynomial;
 use crate::storage::Row;
+
+/// Far above any word that a fit gives, and low enough that no distance overflows.
+const LARGEST_WORD: f32 = 1e6;
 
 impl<'a> Reader<'a> {
     /// Every row's. This reads the whole region.
@@ -14,19 +19,17 @@ impl<'a> Reader<'a> {
 
     /// Empty if the segment has no polynomials.
     pub(super) fn polynomial_words(self, row: Row) -> Result<&'a [f32]> {
-        let words = Polynomial::words(self.layout.degree);
-        let found: &[f32] =
-            self.array(Region::Polynomials, row.index() * words..(row.index() + 1) * words)?;
-        match found.iter().all(|word| word.abs() < 1e6) {
-            true => Ok(found),
-            false => {
-                Err(self.damaged(Region::Polynomials, 4 * row.index() * words, "a value is out of range"))
-            }
+        let count = polynomial::words(self.layout.degree);
+        let start = row.index() * count;
+        let words: &[f32] = self.array(Region::Polynomials, start..start + count)?;
+        if !words.iter().all(|word| word.abs() < LARGEST_WORD) {
+            return Err(self.damaged(Region::Polynomials, WORD * start, "a value is out of range"));
         }
+        Ok(words)
     }
 
     /// The segment must have polynomials.
     pub fn polynomial(self, row: Row) -> Result<Polynomial> {
-        Ok(Polynomial::from_words(self.layout.degree, self.polynomial_words(row)?))
+        Ok(polynomial::decode(self.layout.degree, self.polynomial_words(row)?))
     }
 }

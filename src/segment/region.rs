@@ -1,8 +1,10 @@
 //! The regions of a segment, and the table that says where each lies.
 
 use std::ops::{Index, IndexMut, Range};
+use std::path::PathBuf;
 
-use crate::storage::{PAGE_SIZE, PageLog};
+use crate::Result;
+use crate::storage::{DiskFile, PAGE_SIZE, PageLog, PageNo, PageWriter};
 
 /// The parts of a segment file, in their order. Each starts on a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -21,7 +23,7 @@ pub enum Region {
     Leaves,
     /// Each shape's full sketch.
     Sketches,
-    /// Each shape's extremes and coarse means, for DTW and the metrics other than L2.
+    /// Each shape's extremes and piecewise means (its PAA), for DTW and the metrics other than L2.
     Profiles,
     /// Each shape's series and its distances to its own shifts.
     Series,
@@ -156,5 +158,24 @@ impl RegionTable {
             counts[region] += 1;
         }
         Region::ALL.into_iter().zip(counts).filter(|&(_, count)| count > 0)
+    }
+}
+
+/// Fills each region of a new segment from front to back, several at a time.
+pub(super) struct RegionWriter(PageWriter);
+
+impl RegionWriter {
+    pub fn new(path: PathBuf, file: Box<dyn DiskFile>, table: &RegionTable) -> Self {
+        let starts = Region::ALL.map(|region| PageNo::holding(table.bytes(region).start));
+        Self(PageWriter::new(path, file, &starts, table.data_pages()))
+    }
+
+    pub fn append(&mut self, region: Region, bytes: &[u8]) -> Result<()> {
+        self.0.append(region as usize, bytes)
+    }
+
+    /// As [`PageWriter::finish`].
+    pub fn finish(self, header: impl FnOnce(u32) -> Vec<u8>) -> Result<u32> {
+        self.0.finish(header)
     }
 }

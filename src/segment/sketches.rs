@@ -1,42 +1,45 @@
 //! Full sketches: one for each row, and a copy of each centre's, kept together so that they fill few pages.
 
+use std::ops::Range;
+
 use zerocopy::IntoBytes;
 
+use super::layout::{WORD, sketch_words};
 use super::{Cell, Reader, Region};
 use crate::Result;
-use crate::distance::{Code, Full, Projection, Quad};
+use crate::codec::{Code, Full, Sketch, TruncatedSpectrum};
 use crate::storage::Row;
 
-/// The scale, then the codes.
-pub(super) fn words(width: usize) -> usize {
-    1 + 4 * Full::quads(width)
-}
-
-pub(super) fn encode(projection: &Projection, out: &mut Vec<u8>) {
-    let (scale, end) = (Full::scale([projection]), out.len() + 4 * words(projection.len()));
+pub(super) fn encode(spectrum: &TruncatedSpectrum, out: &mut Vec<u8>) {
+    let end = out.len() + WORD * sketch_words(spectrum.pairs().len());
+    let scale = Full::scale([spectrum]);
     out.extend_from_slice(scale.as_bytes());
-    out.extend_from_slice(Full::encode(projection, scale).as_bytes());
+    out.extend_from_slice(Full::encode(spectrum, scale).as_bytes());
     out.resize(end, 0);
 }
 
 impl<'a> Reader<'a> {
-    /// The codes and the scale.
-    pub fn sketch(self, row: Row) -> Result<(&'a [Quad], f32)> {
+    pub fn sketch(self, row: Row) -> Result<Sketch<'a>> {
         self.sketch_in(Region::Sketches, row.index())
     }
 
-    pub fn centre_sketch(self, cell: Cell) -> Result<(&'a [Quad], f32)> {
+    pub fn centre_sketch(self, cell: Cell) -> Result<Sketch<'a>> {
         self.sketch_in(Region::Centres, cell.0)
     }
 
-    pub fn prefetch_sketch(self, row: Row) {
-        let words = words(self.heads.full.width());
-        self.warm::<i32>(Region::Sketches, row.index() * words..(row.index() + 1) * words);
+    pub fn warm_sketch(self, row: Row) {
+        self.warm::<i32>(Region::Sketches, self.words_of_sketch(row.index()));
     }
 
-    fn sketch_in(self, region: Region, index: usize) -> Result<(&'a [Quad], f32)> {
-        let words = words(self.heads.full.width());
-        let sketch: &[i32] = self.array(region, index * words..(index + 1) * words)?;
-        Ok((sketch[1..].as_chunks().0, f32::from_bits(sketch[0].cast_unsigned())))
+    fn sketch_in(self, region: Region, index: usize) -> Result<Sketch<'a>> {
+        let words: &[i32] = self.array(region, self.words_of_sketch(index))?;
+        let (quads, _) = words[1..].as_chunks();
+        Ok(Sketch { quads, scale: f32::from_bits(words[0].cast_unsigned()) })
+    }
+
+    /// Where a sketch lies in either region.
+    pub(super) fn words_of_sketch(self, index: usize) -> Range<usize> {
+        let words = sketch_words(self.heads.full.width());
+        index * words..(index + 1) * words
     }
 }

@@ -1,50 +1,60 @@
 //! Checks every checksum of a segment, and every stored bound against the series that it describes.
 
 use rayon::prelude::*;
-use zerocopy::{FromBytes, IntoBytes};
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use super::directory::{self, Extent};
-use super::{Cell, Fence, Leaf, Reader, Region, Segment, lookup, series, sketches};
+use super::directory::{self, BoundingBox};
+use super::layout::WORD;
+use super::{Cell, Leaf, Reader, Region, Segment, lookup};
 use crate::Result;
-use crate::distance::{
-    Brief, Code, Comparison, Fourier, Full, LANES, Metric, Profile, Projection, Quad, Scorer, Span, Spectrum,
-    self_distances,
-};
+use crate::codec::polynomial::{SignKey, sign_key};
+use crate::codec::{Brief, Code, Full, Paa, Sketch, TruncatedSpectrum};
+use crate::distance::{Comparison, Fourier, Metric, Scorer, Spectrum, Transformer, self_distances};
 use crate::progress::Tally;
-use crate::shape::SignKey;
 use crate::storage::{PAGE_SIZE, PageNo, Row, RowSet};
 
-/// Another processor's FFT may round otherwise, by far less than this share of a projection's norm. A
-/// search allows more.
-const ROUNDING: f64 = 2e-7;
+/// Another processor's FFT may round otherwise, by far less than this share of a spectrum's norm. A search allows
+/// ten times as much.
+const FFT_ROUNDING: f64 = 2e-7;
+
+/// Above what `f32` loses by underflow, 10⁻³⁸, and below what a search allows for it.
+const UNDERFLOW: f64 = 1e-30;
+
+/// A code is within half a step of its magnitude. Finding it rounds by a few `ε` of at most 255 steps.
+const STEP_ERROR: f32 = 0.501;
+
+/// The bytes whose checksums one thread checks at a time.
+const STRETCH: usize = 1 << 20;
 
 impl Segment {
     /// `fields` is the number of field names in the manifest. `tally` counts the rows that are checked.
     pub fn verify(&self, fourier: &Fourier, metric: Metric, fields: usize, tally: &Tally) -> Result<()> {
-        self.verify_pages()?;
-        let checker = Checker { reader: self.reader(None), fourier, metric };
-        let leaves: Vec<_> = self.layout.all_leaves().collect();
-        first_error(leaves.par_iter().map(|&(cell, index)| {
-            checker.leaf(cell, index).and_then(|()| tally.add(self.layout.rows_of_leaf(cell, index).len()))
-        }))?;
+        self.verify_pages(tally)?;
+        let checker = Checker { reader: self.reader(None), fourier, metric, tally };
+        let layout = checker.reader.layout;
+        let cells = (0..layout.cells()).map(Cell);
+        let leaves: Vec<_> = cells
+            .flat_map(|cell| (0..layout.leaves_of(cell).len()).map(move |index| (cell, index)))
+            .collect();
+        first_error(leaves.par_iter().map(|&(cell, index)| checker.leaf(cell, index)))?;
         checker.directory()?;
         checker.polynomials()?;
         checker.records(fields)
     }
 
-    fn verify_pages(&self) -> Result<()> {
-        const STEP: usize = 1 << 20;
-        let end = self.pages.data_pages() * PAGE_SIZE;
-        first_error((0..end).into_par_iter().step_by(STEP).map(|start| {
-            let bytes = start..(start + STEP).min(end);
-            self.pages.prefetch(bytes.clone());
-            self.pages.read(bytes, None).map(drop)
+    fn verify_pages(&self, tally: &Tally) -> Result<()> {
+        let pages = self.pages();
+        let end = pages.data_pages() * PAGE_SIZE;
+        first_error((0..end).into_par_iter().step_by(STRETCH).map(|start| {
+            let bytes = start..(start + STRETCH).min(end);
+            pages.prefetch(bytes.clone());
+            pages.read(bytes, None)?;
+            tally.check()
         }))?;
-        let sums = (1..self.pages.data_pages()).map(|page| self.pages.checksum(PageNo(page)));
-        if crc32fast::hash(sums.collect::<Result<Vec<u32>>>()?.as_bytes()) != self.digest {
-            return Err(self
-                .pages
-                .damaged(PageNo(0), "the pages are not those that the header was written for"));
+        let checksums =
+            (1..pages.data_pages()).map(|page| pages.checksum(PageNo(page))).collect::<Result<Vec<u32>>>()?;
+        if crc32fast::hash(checksums.as_bytes()) != self.header.digest {
+            return Err(pages.damaged(PageNo(0), "the pages are not those that the header was written for"));
         }
         Ok(())
     }
@@ -55,164 +65,185 @@ fn first_error(checks: impl IndexedParallelIterator<Item = Result<()>>) -> Resul
     checks.find_map_first(Result::err).map_or(Ok(()), Err)
 }
 
+/// The byte that a failed check blames.
+#[derive(Clone, Copy)]
+struct Blame {
+    region: Region,
+    offset: usize,
+}
+
 struct Checker<'a> {
     reader: Reader<'a>,
     fourier: &'a Fourier,
     metric: Metric,
+    tally: &'a Tally<'a>,
 }
 
 impl Checker<'_> {
-    fn require(&self, holds: bool, region: Region, offset: usize, otherwise: &str) -> Result<()> {
-        if holds { Ok(()) } else { Err(self.reader.damaged(region, offset, otherwise)) }
+    fn require(&self, holds: bool, blame: Blame, otherwise: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.reader.damaged(blame.region, blame.offset, otherwise)) }
     }
 
     fn leaf(&self, cell: Cell, index: usize) -> Result<()> {
-        let (reader, run) = (self.reader, self.reader.run(cell));
-        let (fence, leaf, page) = (run.fence(index)?, run.leaf(index)?, run.bytes(index..index + 1).start);
-        let in_leaf = |holds, otherwise| self.require(holds, Region::Leaves, page, otherwise);
-        let in_order = index == 0 || run.fence(index - 1)?.ends()[1] <= fence.ends()[0];
-        in_leaf(in_order && fence.ends().is_sorted() && leaf.keys.is_sorted(), "a run is out of order")?;
+        let reader = self.reader;
+        let run = reader.run(cell);
+        let leaf = run.leaf(index)?;
+        let fence = leaf.fence;
+        let in_leaf = Blame { region: Region::Leaves, offset: run.leaf_bytes(index).start };
+        let follows_last_leaf = index == 0 || run.fence(index - 1)?.last_key() <= fence.first_key();
+        let is_sorted = follows_last_leaf && fence.first_key() <= fence.last_key() && leaf.keys.is_sorted();
+        self.require(is_sorted, in_leaf, "a run is out of order")?;
 
-        let centre = Row(reader.layout.rows_of(cell).start as u32);
-        let sketch_bytes = 4 * sketches::words(reader.heads.full.width());
-        let same = reader.centre_sketch(cell)? == reader.sketch(centre)?;
-        self.require(
-            same,
-            Region::Centres,
-            cell.0 * sketch_bytes,
-            "a centre's sketch is not its first row's",
-        )?;
+        let centre = reader.layout.centre_of(cell);
+        let in_centres =
+            Blame { region: Region::Centres, offset: WORD * reader.words_of_sketch(cell.0).start };
+        let is_copy = reader.centre_sketch(cell)? == reader.sketch(centre)?;
+        self.require(is_copy, in_centres, "a centre's sketch is not its first row's")?;
 
-        let mut scorer =
+        let mut from_centre =
             Scorer::new(self.fourier, reader.finite_series(centre)?, Comparison::plain(self.metric));
-        let (mut transformer, mut spectrum) = (self.fourier.transformer(), Spectrum::default());
+        let mut transformer = self.fourier.transformer();
+        let mut spectrum = Spectrum::default();
         for (slot, &key) in leaf.keys.iter().enumerate() {
-            let (row, values) = (leaf.row(slot), reader.finite_series(leaf.row(slot))?);
-            transformer.transform(values, &mut spectrum);
-            let place = row.index() * 4 * series::words(reader.layout.dims);
-            let distances = self_distances(self.metric, values, &spectrum, &mut transformer);
+            let row = leaf.row(slot);
+            let series = reader.finite_series(row)?;
+            transformer.transform(series, &mut spectrum);
+            self.distance_list(row, series, &spectrum, &mut transformer)?;
+            self.paa(row, series)?;
+
+            let has_true_key = fence.key(key).contains(from_centre.distance(series));
+            self.require(has_true_key, in_leaf, "a key is not its shape's distance to the centre")?;
+            let brief = reader.heads.brief.truncate(&spectrum);
             self.require(
-                self.lists(row, &distances)?,
-                Region::Series,
-                place,
-                "a series does not match its DL",
+                self.has_magnitudes(&leaf, slot, &brief),
+                in_leaf,
+                "magnitudes do not match their series",
             )?;
-
-            let profiles = values.chunks(reader.layout.dims.length).map(Profile::of);
-            let place = row.index() * reader.layout.dims.channels * size_of::<Profile>();
-            let same = profiles.eq(reader.profile(row)?.iter().copied());
-            self.require(same, Region::Profiles, place, "a profile does not match its series")?;
-
-            in_leaf(
-                holds(fence.key(key), scorer.distance(values)),
-                "a key is not its shape's distance to the centre",
-            )?;
-            let brief = reader.heads.brief.project(&spectrum);
-            in_leaf(self.places(fence, &leaf, slot, &brief), "magnitudes do not match their series")?;
-            in_leaf(
-                describes::<Brief>((leaf.sketch(slot), fence.scale()), &brief),
+            self.require(
+                describes::<Brief>(leaf.sketch(slot), &brief),
+                in_leaf,
                 "a sketch does not match its series",
             )?;
-            let full = describes::<Full>(reader.sketch(row)?, &reader.heads.full.project(&spectrum));
-            self.require(
-                full,
-                Region::Sketches,
-                row.index() * sketch_bytes,
-                "a sketch does not match its series",
-            )?;
+            self.full_sketch(row, &spectrum)?;
+            self.tally.add(1)?;
         }
         Ok(())
     }
 
-    /// Whether a row's DL is sorted, and has each shift once with its true distance.
-    fn lists(&self, row: Row, distances: &[f64]) -> Result<bool> {
-        let (list, mut seen) = (self.reader.distance_list(row, self.metric)?, vec![false; distances.len()]);
-        let sorted = (0..list.len()).map(|index| list.distance(index).low).is_sorted();
-        Ok(sorted
-            && (0..list.len()).all(|index| {
-                let shift = list.shift(index) - 1;
-                !std::mem::replace(&mut seen[shift], true) && holds(list.distance(index), distances[shift])
-            }))
+    /// A DL must be sorted, and have each shift once with its true distance.
+    fn distance_list(
+        &self,
+        row: Row,
+        series: &[f32],
+        spectrum: &Spectrum,
+        transformer: &mut Transformer,
+    ) -> Result<()> {
+        let distances = self_distances(self.metric, series, spectrum, transformer);
+        let list = self.reader.distance_list(row)?;
+        let is_sorted = (0..list.len()).map(|index| list.distance(index).low).is_sorted();
+        let mut is_listed = vec![false; distances.len()];
+        let is_true = (0..list.len()).all(|index| {
+            let shift = list.shift(index) - 1;
+            let is_repeated = std::mem::replace(&mut is_listed[shift], true);
+            !is_repeated && list.distance(index).contains(distances[shift])
+        });
+        let blame = Blame { region: Region::Series, offset: WORD * self.reader.words_of_series(row).start };
+        self.require(is_sorted && is_true, blame, "a series does not match its DL")
+    }
+
+    fn paa(&self, row: Row, series: &[f32]) -> Result<()> {
+        let dims = self.reader.layout.dims;
+        let is_same = series.chunks(dims.length).map(Paa::encode).eq(self.reader.paa(row)?.iter().copied());
+        let blame =
+            Blame { region: Region::Profiles, offset: row.index() * dims.channels * size_of::<Paa>() };
+        self.require(is_same, blame, "a PAA does not match its series")
+    }
+
+    fn full_sketch(&self, row: Row, spectrum: &Spectrum) -> Result<()> {
+        let is_close =
+            describes::<Full>(self.reader.sketch(row)?, &self.reader.heads.full.truncate(spectrum));
+        let blame =
+            Blame { region: Region::Sketches, offset: WORD * self.reader.words_of_sketch(row.index()).start };
+        self.require(is_close, blame, "a sketch does not match its series")
     }
 
     /// Whether a shape's magnitudes lie in its leaf's box, at the nearest point of the grid to their codes.
-    fn places(&self, fence: Fence, leaf: &Leaf, slot: usize, projection: &Projection) -> bool {
-        let (grid, blocks, slack) =
-            (fence.grid(), leaf.magnitudes(0..slot / LANES + 1), slack(projection) as f32);
-        self.reader.heads.brief.magnitudes(projection).enumerate().all(|(dimension, magnitude)| {
-            let ((block, byte), low) = (grid.position(slot, dimension), grid.lows[dimension]);
-            let coded = f32::from(blocks[block][byte]) * grid.step;
-            (low - slack..=fence.highs()[dimension] + slack).contains(&magnitude)
-                && (magnitude - low - coded).abs() <= 0.501 * grid.step + slack
+    fn has_magnitudes(&self, leaf: &Leaf, slot: usize, spectrum: &TruncatedSpectrum) -> bool {
+        let step = leaf.fence.grid().step;
+        let slack = slack(spectrum) as f32;
+        self.reader.heads.brief.magnitudes(spectrum).enumerate().all(|(dimension, magnitude)| {
+            let low = leaf.fence.lows()[dimension];
+            let high = leaf.fence.highs()[dimension];
+            let coded = f32::from(leaf.magnitude_code(slot, dimension)) * step;
+            let is_in_box = (low - slack..=high + slack).contains(&magnitude);
+            is_in_box && (magnitude - low - coded).abs() <= STEP_ERROR * step + slack
         })
     }
 
     fn directory(&self) -> Result<()> {
-        let extent_of = |cell: usize| {
-            let run = self.reader.run(Cell(cell));
-            let leaves = (0..run.leaves).map(|index| Ok(run.fence(index)?.extent()));
-            Ok(directory::union(&leaves.collect::<Result<Vec<Extent>>>()?))
-        };
-        let expected =
-            directory::encode((0..self.reader.layout.cells()).map(extent_of).collect::<Result<_>>()?);
-        self.require_equal(
-            Region::Directory,
-            expected.as_flattened().as_flattened(),
-            "a box is not that of its leaves",
-        )
+        let mut cells = Vec::new();
+        for cell in (0..self.reader.layout.cells()).map(Cell) {
+            let run = self.reader.run(cell);
+            let mut leaves = Vec::new();
+            for index in 0..run.leaves {
+                let fence = run.fence(index)?;
+                leaves.push(BoundingBox { lows: fence.lows().to_vec(), highs: fence.highs().to_vec() });
+            }
+            cells.push(BoundingBox::around(&leaves));
+        }
+        self.require_equal(Region::Directory, &directory::encode(cells), "a box is not that of its leaves")
     }
 
     fn polynomials(&self) -> Result<()> {
-        let rows = self.reader.layout.all_rows().filter(|_| self.reader.layout.degree > 0);
+        if self.reader.layout.degree == 0 {
+            return Ok(());
+        }
         self.reader.prefetch_region(Region::Polynomials);
-        for row in rows {
-            let (offset, key) = (row.index()..row.index() + 1, self.reader.polynomial(row)?.key());
-            let same = self.reader.array::<SignKey>(Region::SignKeys, offset)? == [key];
-            self.require(
-                same,
-                Region::SignKeys,
-                row.index() * size_of::<SignKey>(),
-                "a sign key does not match its polynomial",
-            )?;
+        for (row, stored) in self.reader.layout.all_rows().zip(self.reader.sign_keys()?) {
+            let is_same = *stored == sign_key(&self.reader.polynomial(row)?);
+            let blame = Blame { region: Region::SignKeys, offset: row.index() * size_of::<SignKey>() };
+            self.require(is_same, blame, "a sign key does not match its polynomial")?;
+            self.tally.check()?;
         }
         Ok(())
     }
 
     fn records(&self, fields: usize) -> Result<()> {
         let mut expected = Vec::new();
-        for row in self.reader.shown_by_arrival(&RowSet::default())? {
-            let (record, _) = self.reader.record_and_outline(row)?;
-            if record.fields.iter().any(|&(name, _)| name >= fields) {
+        for row in self.reader.rows_as_added(&RowSet::default())? {
+            let record = self.reader.record(row)?;
+            self.reader.outline(&record)?;
+            if record.fields.iter().any(|field| field.number >= fields) {
                 return Err(self.reader.damaged_record(row, "a field has no name in the manifest"));
             }
             expected.extend(lookup::entries(&record, row));
+            self.tally.check()?;
         }
         expected.par_sort_unstable();
         self.require_equal(Region::Lookup, &expected, "the look-up does not match the records")
     }
 
-    fn require_equal<T>(&self, region: Region, expected: &[T], otherwise: &str) -> Result<()>
-    where
-        T: FromBytes + zerocopy::Immutable + PartialEq,
-    {
-        let found: &[T] =
-            self.reader.array(region, 0..self.reader.layout.regions.bytes(region).len() / size_of::<T>())?;
-        let same = found.iter().zip(expected).take_while(|(found, expected)| found == expected).count();
-        self.require(same == found.len().max(expected.len()), region, same * size_of::<T>(), otherwise)
+    fn require_equal<T: FromBytes + Immutable + PartialEq>(
+        &self,
+        region: Region,
+        expected: &[T],
+        otherwise: &str,
+    ) -> Result<()> {
+        let found: &[T] = self.reader.array(region, 0..self.reader.len_of::<T>(region))?;
+        let equal = found.iter().zip(expected).take_while(|(found, expected)| found == expected).count();
+        let blame = Blame { region, offset: equal * size_of::<T>() };
+        self.require(equal == found.len().max(expected.len()), blame, otherwise)
     }
 }
 
-fn holds(span: Span, value: f64) -> bool {
-    span.low <= value && value <= span.high
+fn slack(spectrum: &TruncatedSpectrum) -> f64 {
+    let energy: f64 = spectrum.pairs().as_flattened().iter().map(|value| value * value).sum();
+    FFT_ROUNDING * energy.sqrt() + UNDERFLOW
 }
 
-fn slack(projection: &Projection) -> f64 {
-    ROUNDING * projection.as_flattened().iter().map(|value| value * value).sum::<f64>().sqrt() + 1e-30
-}
-
-/// Whether a sketch is as close to a projection as it says.
-fn describes<C: Code>((words, scale): (&[Quad], f32), projection: &Projection) -> bool {
-    <[[C; 2]]>::ref_from_prefix_with_elems(words.as_bytes(), projection.len()).is_ok_and(|(sketch, _)| {
-        C::true_error(sketch, scale, projection) <= C::stated_error(sketch, scale) + slack(projection)
+/// Whether a sketch is as close to a spectrum as it says.
+fn describes<C: Code>(sketch: Sketch, spectrum: &TruncatedSpectrum) -> bool {
+    sketch.pairs::<C>(spectrum.pairs().len()).is_some_and(|pairs| {
+        C::true_error(pairs, sketch.scale, spectrum) <= C::stated_error(pairs, sketch.scale) + slack(spectrum)
     })
 }

@@ -14,9 +14,9 @@ pub use frame::Frame;
 pub use metadata::{Metadata, Value};
 pub(crate) use outline::Contour;
 pub use outline::Outline;
+pub(crate) use polynomial::check_degree;
 pub use polynomial::{DEGREES, Polynomial};
-pub(crate) use polynomial::{SignKey, check_degree};
-pub(crate) use signature::{Dims, LARGEST_VALUE, Recipe};
+pub(crate) use signature::{Dims, LARGEST_VALUE, Measured, Recipe};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
 
 use crate::Error;

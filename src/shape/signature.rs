@@ -19,8 +19,9 @@ pub const MAX_CHANNELS: usize = 8;
 /// The bounds square values in `f32`, which holds a signature's sum of these with room to spare.
 pub(crate) const LARGEST_VALUE: f64 = 1e15;
 
-/// An outline whose radius varies by less than this share of its size is a circle but for rounding.
-const ROUND: f64 = 1e-9;
+/// An outline whose radius varies by less than this share of its size is a circle but for rounding. Resampling a
+/// few thousand points in `f64` moves them by about 10⁻¹².
+const CIRCLE_ROUNDING: f64 = 1e-9;
 
 /// How a shape becomes a series.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +115,14 @@ pub(crate) struct Recipe {
     pub resample: bool,
 }
 
+/// What a recipe makes of a shape.
+pub(crate) struct Measured {
+    /// The signature, channel after channel.
+    pub series: Vec<f32>,
+    /// If the shape is an outline.
+    pub contour: Option<Contour>,
+}
+
 impl Recipe {
     const OUTLINE_LENGTH: usize = 128;
 
@@ -141,40 +150,34 @@ impl Recipe {
         Ok(Self { signature, dims, resample: length.is_some() })
     }
 
-    /// The signature of a shape, and its contour if it is an outline.
-    pub fn apply(&self, geometry: &Geometry) -> Result<(Vec<f32>, Option<Contour>), String> {
-        let (values, contour) = match geometry {
-            Geometry::Series { values, channels } => (self.of_series(values, *channels)?, None),
+    pub fn apply(&self, geometry: &Geometry) -> Result<Measured, String> {
+        match geometry {
+            Geometry::Series { values, channels } => {
+                Ok(Measured { series: narrowed(&self.of_series(values, *channels)?)?, contour: None })
+            }
             Geometry::Outline(outline) => {
                 self.expect_channels(self.signature.outline_channels())?;
-                let contour = outline.contour(if self.signature == Signature::Multiscale {
-                    KEPT_POINTS
-                } else {
-                    self.dims.length
-                })?;
-                (
-                    self.of_contour(&contour).ok_or("the outline winds too tightly to be measured")?,
-                    Some(contour),
-                )
+                let points =
+                    if self.signature == Signature::Multiscale { KEPT_POINTS } else { self.dims.length };
+                let contour = outline.contour(points)?;
+                let values =
+                    self.of_contour(&contour).ok_or("the outline winds too tightly to be measured")?;
+                Ok(Measured { series: narrowed(&values)?, contour: Some(contour) })
             }
-        };
-        match vectorised!(_simd => greatest_by(&values, 0.0, |value| value.abs())) {
-            ..=LARGEST_VALUE => Ok((values.iter().map(|&value| value as f32).collect(), contour)),
-            size => Err(format!(
-                "a value of size {size:e} is too large: a raw signature takes values within ±1e15"
-            )),
         }
     }
 
     fn expect_channels(&self, found: usize) -> Result<(), String> {
-        match self.dims.channels {
-            wanted if wanted == found => Ok(()),
-            wanted => Err(format!("the shape has {found} channel(s), and the index has {wanted}")),
+        let wanted = self.dims.channels;
+        if found != wanted {
+            return Err(format!("the shape has {found} channel(s), and the index has {wanted}"));
         }
+        Ok(())
     }
 
     fn of_series(&self, values: &[f64], channels: usize) -> Result<Vec<f64>, String> {
-        let (own, length) = (dims_of(values, channels)?.length, self.dims.length);
+        let own = dims_of(values, channels)?.length;
+        let length = self.dims.length;
         if !matches!(self.signature, Signature::Zscore | Signature::Raw) {
             return Err(format!(
                 "this is a series, and the {} signature needs an outline; the zscore signature takes both",
@@ -191,12 +194,15 @@ impl Recipe {
                  resamples"
             ));
         }
-        let mut series = match own == length {
-            true => values.to_vec(),
-            false => values.chunks(own).flat_map(|channel| resampled(channel, length)).collect(),
+        let mut series = if own == length {
+            values.to_vec()
+        } else {
+            values.chunks(own).flat_map(|channel| resampled(channel, length)).collect()
         };
         if self.signature == Signature::Zscore {
-            series.chunks_mut(length).for_each(|channel| normalise(channel, 0.0));
+            for channel in series.chunks_mut(length) {
+                normalise(channel, 0.0);
+            }
         }
         Ok(series)
     }
@@ -208,7 +214,7 @@ impl Recipe {
         let mut radii: Vec<f64> = contour.upright().iter().map(|point| point.norm_sqr().sqrt()).collect();
         let factor = match self.signature {
             Signature::Zscore => {
-                normalise(&mut radii, ROUND);
+                normalise(&mut radii, CIRCLE_ROUNDING);
                 1.0
             }
             Signature::Raw => contour.size,
@@ -216,6 +222,17 @@ impl Recipe {
         };
         Some(radii.iter().map(|radius| radius * factor).collect())
     }
+}
+
+/// A signature as it is stored.
+fn narrowed(values: &[f64]) -> Result<Vec<f32>, String> {
+    let size = vectorised!(_simd => greatest_by(values, 0.0, |value| value.abs()));
+    if size > LARGEST_VALUE {
+        return Err(format!(
+            "a value of size {size:e} is too large: a raw signature takes values within ±1e15"
+        ));
+    }
+    Ok(values.iter().map(|&value| value as f32).collect())
 }
 
 fn dims_of(values: &[f64], channels: usize) -> Result<Dims, String> {
@@ -231,10 +248,12 @@ fn dims_of(values: &[f64], channels: usize) -> Result<Dims, String> {
 /// Linear interpolation round the cycle.
 fn resampled(channel: &[f64], length: usize) -> impl Iterator<Item = f64> {
     (0..length).map(move |t| {
-        let (index, part) = (t * channel.len() / length, t * channel.len() % length);
-        let (from, to) = (channel[index], channel[(index + 1) % channel.len()]);
+        let index = t * channel.len() / length;
+        let share = (t * channel.len() % length) as f64 / length as f64;
+        let from = channel[index];
+        let to = channel[(index + 1) % channel.len()];
         // Halves, because the difference of two finite numbers need not be finite.
-        2.0 * (from / 2.0 + (to / 2.0 - from / 2.0) * (part as f64 / length as f64))
+        2.0 * (from / 2.0 + (to / 2.0 - from / 2.0) * share)
     })
 }
 
@@ -248,15 +267,21 @@ fn normalise_kernel(channel: &mut [f64], noise: f64) {
     // Measuring from the first value makes a constant exactly zero, and dividing by the spread keeps the
     // squares in range.
     let first = channel[0] / 2.0;
-    channel.iter_mut().for_each(|value| *value = *value / 2.0 - first);
+    for value in channel.iter_mut() {
+        *value = *value / 2.0 - first;
+    }
     let spread = greatest_by(channel, 0.0, |value| value.abs());
     if spread <= noise / 2.0 {
         return channel.fill(0.0);
     }
     let per_spread = spread.max(f64::MIN_POSITIVE).recip();
-    channel.iter_mut().for_each(|value| *value *= per_spread);
+    for value in channel.iter_mut() {
+        *value *= per_spread;
+    }
     let count = channel.len() as f64;
     let mean = sum_by(channel, |&value| value) / count;
-    let inverse = (sum_by(channel, |value| (value - mean).powi(2)) / count).sqrt().recip();
-    channel.iter_mut().for_each(|value| *value = (*value - mean) * inverse);
+    let per_deviation = (sum_by(channel, |value| (value - mean).powi(2)) / count).sqrt().recip();
+    for value in channel {
+        *value = (*value - mean) * per_deviation;
+    }
 }

@@ -1,12 +1,19 @@
 //! Rows, and sets of them.
 
-/// A shape's place in its segment. Rows run through the cells in order, and through each cell's run.
+use std::ops::Range;
+
+/// A shape's position in its segment. Rows run through the cells in order, and through each cell's run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Row(pub u32);
 
 impl Row {
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// This row alone.
+    pub fn as_range(self) -> Range<usize> {
+        self.index()..self.index() + 1
     }
 }
 

@@ -96,8 +96,8 @@ impl Transaction {
         Ok((Self { disk, home, dir, next_segment, unpublished: Vec::new(), _lock }, manifest))
     }
 
-    pub fn disk(&self) -> &Arc<dyn Disk> {
-        &self.disk
+    pub fn disk(&self) -> &dyn Disk {
+        &*self.disk
     }
 
     pub fn home(&self) -> &Path {

@@ -203,7 +203,7 @@ fn verify_finds_what_checksums_cannot() {
         "centre's sketch",
         "magnitudes do",
         "a sketch does",
-        "a profile",
+        "a PAA",
         "its DL",
         "past the end",
         "look-up",

@@ -1,0 +1,181 @@
+//! The head of a spectrum: the few coefficients that a segment's sketches keep.
+
+use std::f64::consts::TAU;
+use std::sync::OnceLock;
+
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use crate::distance::Spectrum;
+use crate::shape::{Dims, MAX_CHANNELS};
+use crate::vector::{sum_by, vectorised};
+
+/// One harmonic of one channel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+pub(crate) struct Coefficient {
+    pub channel: u16,
+    pub harmonic: u16,
+}
+
+impl Coefficient {
+    /// The order within a head: even harmonics, then odd, with each harmonic's channels together.
+    pub fn rank(self) -> impl Ord {
+        (self.harmonic % 2, self.harmonic, self.channel)
+    }
+}
+
+/// A harmonic that a head has, and in how many channels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Harmonic {
+    pub number: u16,
+    pub channels: usize,
+}
+
+/// What is taken off harmonic 0 of each channel, so that an offset common to a segment costs no precision.
+pub(crate) type Baseline = [f64; MAX_CHANNELS];
+
+/// A set of coefficients. The norm of all the others is the tail.
+#[derive(Debug)]
+pub(crate) struct Head {
+    dims: Dims,
+    baseline: Baseline,
+    coefficients: Vec<Coefficient>,
+    /// In the order of the coefficients.
+    harmonics: Vec<Harmonic>,
+    twiddles: OnceLock<Vec<[f32; 2]>>,
+}
+
+/// A spectrum cut down to a head.
+pub(crate) struct TruncatedSpectrum {
+    /// `[re, im]` for each coefficient, and last `[tail, 0]`.
+    pairs: Vec<[f64; 2]>,
+}
+
+impl TruncatedSpectrum {
+    /// The coefficients, and then the tail as one more.
+    pub fn pairs(&self) -> &[[f64; 2]] {
+        &self.pairs
+    }
+
+    pub fn coefficients(&self) -> &[[f64; 2]] {
+        &self.pairs[..self.pairs.len() - 1]
+    }
+
+    pub fn tail(&self) -> f64 {
+        self.pairs[self.pairs.len() - 1][0]
+    }
+}
+
+impl Head {
+    /// `None` unless the coefficients exist, differ, and are in order.
+    pub fn new(dims: Dims, baseline: Baseline, coefficients: &[Coefficient]) -> Option<Self> {
+        let exists = |coefficient: &Coefficient| {
+            usize::from(coefficient.channel) < dims.channels
+                && usize::from(coefficient.harmonic) < dims.harmonics()
+        };
+        if !coefficients.iter().all(exists) || !coefficients.is_sorted_by(|a, b| a.rank() < b.rank()) {
+            return None;
+        }
+        let groups = coefficients.chunk_by(|a, b| a.harmonic == b.harmonic);
+        let harmonics =
+            groups.map(|group| Harmonic { number: group[0].harmonic, channels: group.len() }).collect();
+        Some(Self {
+            dims,
+            baseline,
+            coefficients: coefficients.to_vec(),
+            harmonics,
+            twiddles: OnceLock::new(),
+        })
+    }
+
+    pub fn dims(&self) -> Dims {
+        self.dims
+    }
+
+    pub fn baseline(&self) -> Baseline {
+        self.baseline
+    }
+
+    pub fn coefficients(&self) -> &[Coefficient] {
+        &self.coefficients
+    }
+
+    pub fn harmonics(&self) -> &[Harmonic] {
+        &self.harmonics
+    }
+
+    /// The pairs in a truncated spectrum: the coefficients and the tail.
+    pub fn width(&self) -> usize {
+        self.coefficients.len() + 1
+    }
+
+    /// The most coefficients in one channel.
+    pub fn widest_channel(&self) -> usize {
+        let count = |channel| self.coefficients.iter().filter(|c| usize::from(c.channel) == channel).count();
+        (0..self.dims.channels).map(count).max().unwrap_or(0)
+    }
+
+    /// `[cos, sin]` of `2πks/n`: a row for each shift `s` up to `n / 2`, a column for each harmonic `k`.
+    pub fn twiddles(&self) -> &[[f32; 2]] {
+        self.twiddles.get_or_init(|| {
+            let n = self.dims.length;
+            let circle: Vec<_> = (0..n).map(|step| (TAU * step as f64 / n as f64).sin_cos()).collect();
+            let mut twiddles = Vec::with_capacity((n / 2 + 1) * self.harmonics.len());
+            for shift in 0..=n / 2 {
+                for harmonic in &self.harmonics {
+                    let (sin, cos) = circle[usize::from(harmonic.number) * shift % n];
+                    twiddles.push([cos as f32, sin as f32]);
+                }
+            }
+            twiddles
+        })
+    }
+
+    pub fn truncate(&self, spectrum: &Spectrum) -> TruncatedSpectrum {
+        vectorised!(_simd => self.truncate_kernel(spectrum))
+    }
+
+    #[inline(always)]
+    fn truncate_kernel(&self, spectrum: &Spectrum) -> TruncatedSpectrum {
+        let harmonics = self.dims.harmonics();
+        let mut tail_energies = vec![0.0; spectrum.bins.len()];
+        for (energy, bin) in tail_energies.iter_mut().zip(&spectrum.bins) {
+            *energy = bin.norm_sqr();
+        }
+        for (channel, base) in self.baseline[..self.dims.channels].iter().enumerate() {
+            tail_energies[channel * harmonics] = (spectrum.bins[channel * harmonics].re - base).powi(2);
+        }
+        let mut pairs = Vec::with_capacity(self.width());
+        pairs.extend(self.coefficients.iter().map(|&Coefficient { channel, harmonic }| {
+            let index = usize::from(channel) * harmonics + usize::from(harmonic);
+            let base = if harmonic == 0 { self.baseline[usize::from(channel)] } else { 0.0 };
+            tail_energies[index] = 0.0;
+            [spectrum.bins[index].re - base, spectrum.bins[index].im]
+        }));
+        // Summed, not subtracted from the whole, which would cancel.
+        pairs.push([sum_by(&tail_energies, |&energy| energy).sqrt(), 0.0]);
+        TruncatedSpectrum { pairs }
+    }
+
+    /// What no shift or mirror changes in a truncated spectrum. Harmonic 0 keeps its sign.
+    ///
+    /// `‖magnitudes(Q) - magnitudes(X)‖ ≤ RD(Q, X)`
+    pub fn magnitudes(&self, spectrum: &TruncatedSpectrum) -> impl Iterator<Item = f32> {
+        spectrum.pairs.iter().enumerate().map(|(index, &[re, im])| match self.coefficients.get(index) {
+            Some(Coefficient { harmonic: 0, .. }) => re as f32,
+            _ => (re * re + im * im).sqrt() as f32,
+        })
+    }
+}
+
+/// The two heads of a segment: a brief one for the runs, and a full one for the few shapes that pass it.
+#[derive(Debug)]
+pub(crate) struct Heads {
+    pub brief: Head,
+    pub full: Head,
+}
+
+impl Heads {
+    pub const MAX_BRIEF_WIDTH: usize = 24;
+    pub const MAX_FULL_WIDTH: usize = 128;
+}

@@ -1,0 +1,57 @@
+//! The size and the settings of an index.
+
+use super::Snapshot;
+use crate::storage::PAGE_SIZE;
+use crate::{Metric, Signature};
+
+/// The size and the settings of an index.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Info {
+    /// The version of the format. Any commit brings an older index up to the current one. Of shards, the oldest.
+    pub format: u32,
+    /// The shapes that a search can find.
+    pub shapes: usize,
+    /// The shapes that are deleted, but take up room until their segment is merged.
+    pub deleted: usize,
+    /// The segment files.
+    pub segments: usize,
+    /// The size of the segments and the manifest.
+    pub bytes: u64,
+    /// The size of the segments.
+    pub pages: u64,
+    /// `None`, like the next two, if it is left to the first shape and there has been none.
+    pub signature: Option<Signature>,
+    /// The points in each channel of a signature.
+    pub length: Option<usize>,
+    /// The channels of a signature.
+    pub channels: Option<usize>,
+    /// The inner distance.
+    pub metric: Metric,
+    /// The degree of the polynomial that is kept for each shape, if one is.
+    pub polynomial: Option<usize>,
+    /// The names of the metadata fields.
+    pub fields: Vec<String>,
+}
+
+impl Snapshot {
+    /// Its size and its settings.
+    pub fn info(&self) -> Info {
+        let manifest = &self.state.manifest;
+        let pages = manifest.segments.iter().map(|entry| entry.pages).sum();
+        Info {
+            format: manifest.version.number(),
+            shapes: self.len(),
+            deleted: manifest.segments.iter().map(|entry| entry.deleted.len()).sum(),
+            segments: manifest.segments.len(),
+            bytes: pages * PAGE_SIZE as u64 + manifest.file_size,
+            pages,
+            signature: manifest.settings.signature,
+            length: manifest.settings.length,
+            channels: manifest.settings.channels,
+            metric: manifest.settings.metric,
+            polynomial: manifest.settings.degree,
+            fields: manifest.fields.clone(),
+        }
+    }
+}

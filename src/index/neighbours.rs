@@ -1,0 +1,90 @@
+//! Searches and measures from a stored shape's address. The analyses are built on these.
+
+use super::{Neighbour, Query, Snapshot};
+use crate::distance::Scorer;
+use crate::search::{self, Match, Nearest, Search};
+use crate::{Result, RowAddress};
+
+/// Measures from one stored shape to any others, as its [`Query`] says.
+pub struct Measurer<'a> {
+    snapshot: &'a Snapshot,
+    scorer: Scorer,
+}
+
+impl<'a> Query<'a> {
+    /// The shapes nearest to a stored one, which is left out, and all that tie with the last of them, in no order.
+    /// No record is read, so this is quicker than [`search_id`](Self::search_id). The method must be exact.
+    ///
+    /// ```
+    /// use ridx::{Index, Options, Shape};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let index = Index::create(folder.path(), &Options::new())?;
+    /// let mut writer = index.writer()?;
+    /// writer.add(&Shape::series("early", [0, 1, 5, 1, 0, 0, 0, 0]))?;
+    /// writer.add(&Shape::series("late", [0, 0, 0, 0, 1, 5, 1, 0]))?;
+    /// writer.add(&Shape::series("ramp", 0..8))?;
+    /// writer.commit()?;
+    ///
+    /// let snapshot = index.snapshot()?;
+    /// let nearest = snapshot.query().k(1).neighbours(snapshot.address_of("late")?)?[0];
+    /// assert_eq!((&*snapshot.id_at(nearest.address)?, nearest.shift), ("early", 3));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn neighbours(&self, address: RowAddress) -> Result<Vec<Neighbour>> {
+        self.collect_neighbours(address, Nearest::new)
+    }
+
+    /// The first [`k`](Self::k) shapes that are found within the [`radius`](Self::radius) of a stored one. They need not
+    /// be the nearest. If there are fewer, they are all that lie within it.
+    pub fn any_neighbours(&self, address: RowAddress) -> Result<Vec<Neighbour>> {
+        self.collect_neighbours(address, Nearest::any)
+    }
+
+    /// Prepares to measure from a stored shape. The method must be exact.
+    pub fn measure_from(&self, address: RowAddress) -> Result<Measurer<'a>> {
+        self.check_exact()?;
+        let snapshot = self.snapshot();
+        let series = snapshot.series_at(address)?;
+        let plan = snapshot.state.plan.as_ref().expect("an index with a shape has a signature");
+        Ok(Measurer { snapshot, scorer: Scorer::new(&plan.fourier, series, self.comparison()) })
+    }
+
+    fn collect_neighbours(
+        &self,
+        address: RowAddress,
+        collector: fn(usize, f64) -> Nearest,
+    ) -> Result<Vec<Neighbour>> {
+        let scorer = self.measure_from(address)?.scorer;
+        let options = self.options();
+        if options.most_hits() == 0 {
+            return Ok(Vec::new());
+        }
+        let nearest = collector(options.most_hits(), options.radius.unwrap_or(f64::INFINITY));
+        let targets = self.snapshot().targets(&[], Some(address));
+        let found = search::exact(Search::new(&targets, scorer, nearest), options.method)?;
+        Ok(found.matches.into_iter().map(Neighbour::new).collect())
+    }
+}
+
+impl Measurer<'_> {
+    /// How another stored shape lies on this one.
+    pub fn to(&mut self, address: RowAddress) -> Result<Neighbour> {
+        let neighbour = self.within(address, f64::INFINITY)?;
+        let reader = self.snapshot.reader(address.segment(), None);
+        neighbour.ok_or_else(|| reader.series_out_of_range(address.row))
+    }
+
+    /// The same, unless it is farther than `limit`, which is quicker to find out.
+    pub fn within(&mut self, address: RowAddress, limit: f64) -> Result<Option<Neighbour>> {
+        let reader = self.snapshot.reader(self.snapshot.checked(address)?.segment(), None);
+        let alignment = self.scorer.best(reader.series(address.row)?, limit);
+        Ok(alignment.map(|alignment| Neighbour::new(Match { address, alignment })))
+    }
+}
+
+impl std::fmt::Debug for Measurer<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Measurer").field(self.snapshot).finish()
+    }
+}

@@ -1,0 +1,92 @@
+//! Chooses a segment's two heads, by the variance of each coefficient over a sample of its shapes.
+
+use super::staging::Staged;
+use crate::codec::{Baseline, Coefficient, Head, Heads};
+use crate::distance::{Fourier, Spectrum};
+use crate::shape::Dims;
+
+/// The most shapes that are looked at.
+const SAMPLE: usize = 512;
+
+/// The pairs by which each head grows: as many as fill a quad of its sketch.
+const BRIEF_STEP: usize = 8;
+const FULL_STEP: usize = 4;
+
+/// A brief head grows until it holds this share of the variance.
+const BRIEF_SHARE: f64 = 0.9;
+
+/// If even the widest brief head holds less than this, as in noise, it would only cost more than the narrowest.
+const LEAST_USEFUL_SHARE: f64 = 0.5;
+
+/// A full head grows until it holds this share, or its sketch is an eighth of its series' size.
+const FULL_SHARE: f64 = 0.9995;
+
+pub(super) fn choose(fourier: &Fourier, shapes: &Staged) -> Heads {
+    let mut transformer = fourier.transformer();
+    let arrivals = (0..shapes.len()).step_by(shapes.len().div_ceil(SAMPLE));
+    let sample: Vec<Spectrum> =
+        arrivals.map(|arrival| transformer.spectrum(shapes.series(arrival))).collect();
+    for_sample(shapes.dims, &sample)
+}
+
+/// The sample must not be empty.
+pub(super) fn for_sample(dims: Dims, sample: &[Spectrum]) -> Heads {
+    let baseline = median_levels(dims, sample);
+    let shares = variance_shares(dims, baseline, sample);
+    let mut ranked: Vec<usize> = (0..shares.len()).collect();
+    ranked.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+    // One pair of a head's width is its tail.
+    let bins_of = |width: usize| ranked.iter().copied().take(width - 1);
+    let share_of = |width: usize| bins_of(width).map(|bin| shares[bin]).sum::<f64>();
+
+    let widest = Heads::MAX_BRIEF_WIDTH;
+    let brief = match (BRIEF_STEP..=widest).step_by(BRIEF_STEP).find(|&width| share_of(width) >= BRIEF_SHARE)
+    {
+        Some(width) => width,
+        None if share_of(widest) >= LEAST_USEFUL_SHARE => widest,
+        None => BRIEF_STEP,
+    };
+    let eighth_of_series = dims.values() / 8 / FULL_STEP * FULL_STEP;
+    let widest = eighth_of_series.clamp(brief + BRIEF_STEP, Heads::MAX_FULL_WIDTH);
+    let full =
+        (brief..widest).step_by(FULL_STEP).find(|&width| share_of(width) >= FULL_SHARE).unwrap_or(widest);
+
+    let head = |width: usize| {
+        let coefficient = |bin: usize| Coefficient {
+            channel: (bin / dims.harmonics()) as u16,
+            harmonic: (bin % dims.harmonics()) as u16,
+        };
+        let mut coefficients: Vec<Coefficient> = bins_of(width).map(coefficient).collect();
+        coefficients.sort_by_key(|coefficient| coefficient.rank());
+        Head::new(dims, baseline, &coefficients).expect("the coefficients are distinct and sorted")
+    };
+    Heads { brief: head(brief), full: head(full) }
+}
+
+fn median_levels(dims: Dims, sample: &[Spectrum]) -> Baseline {
+    let mut baseline = Baseline::default();
+    for (channel, base) in baseline.iter_mut().enumerate().take(dims.channels) {
+        let mut levels: Vec<f64> =
+            sample.iter().map(|spectrum| spectrum.bins[channel * dims.harmonics()].re).collect();
+        let (_, median, _) = levels.select_nth_unstable_by(sample.len() / 2, f64::total_cmp);
+        *base = *median;
+    }
+    baseline
+}
+
+/// Each bin's share of the variance. Every shape has one vote, however large its values.
+fn variance_shares(dims: Dims, baseline: Baseline, sample: &[Spectrum]) -> Vec<f64> {
+    let mut shares = vec![0.0; dims.channels * dims.harmonics()];
+    for spectrum in sample {
+        let mut energies: Vec<f64> = spectrum.bins.iter().map(|bin| bin.norm_sqr()).collect();
+        for (channel, level) in spectrum.levels(dims).enumerate() {
+            energies[channel * dims.harmonics()] = (level - baseline[channel]).powi(2);
+        }
+        let total = energies.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        for (share, energy) in shares.iter_mut().zip(energies) {
+            *share += energy / total;
+        }
+    }
+    let total = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    shares.iter().map(|share| share / total).collect()
+}

@@ -1,0 +1,223 @@
+//! The shapes of a segment to be, spooled as they come.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::partition::SortItem;
+use crate::Result;
+use crate::codec::Record;
+use crate::codec::record::{Links, put_item, take_item};
+use crate::progress::Tally;
+use crate::segment::{Reader, Region, StoredOutline, lookup};
+use crate::shape::Dims;
+use crate::storage::{Row, RowSet, Spool, Spooled};
+
+/// Rows that are asked of the disk at a time.
+const READ_AHEAD: usize = 4096;
+
+/// The start of a series is asked of the memory this many series before it is used.
+const SERIES_AHEAD: usize = 2;
+const VALUES_PER_CACHE_LINE: usize = 16;
+const CACHE_LINES_AHEAD: usize = 32;
+
+/// Takes shapes in. After an error it must be dropped.
+pub(crate) struct Staging {
+    dims: Dims,
+    series: Spool<f32>,
+    polynomials: Spool<f32>,
+    offsets: Spool<u64>,
+    records: Spool<u8>,
+    outlines: Spool<u8>,
+    lookup_entries: usize,
+    /// A file's shapes come together, so this is all it takes to store each source once.
+    last_source: Option<StagedSource>,
+    /// Buffers for one record, and for the items that it adds to the heap.
+    body: Vec<u8>,
+    items: Vec<u8>,
+}
+
+struct StagedSource {
+    name: String,
+    offset: usize,
+}
+
+/// Gives the shapes back, by their position in the order of arrival.
+pub(super) struct Staged {
+    pub dims: Dims,
+    pub series: Spooled<f32>,
+    polynomials: Spooled<f32>,
+    pub offsets: Spooled<u64>,
+    pub records: Spooled<u8>,
+    pub outlines: Spooled<u8>,
+    pub lookup_entries: usize,
+}
+
+impl Staging {
+    pub fn new(dir: &Path, dims: Dims) -> Self {
+        Self {
+            dims,
+            series: Spool::new(dir),
+            polynomials: Spool::new(dir),
+            offsets: Spool::new(dir),
+            records: Spool::new(dir),
+            outlines: Spool::new(dir),
+            lookup_entries: 0,
+            last_source: None,
+            body: Vec::new(),
+            items: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len()
+    }
+
+    /// `polynomial` is empty for every shape or for none.
+    pub fn push(
+        &mut self,
+        series: &[f32],
+        polynomial: &[f32],
+        record: &Record,
+        outline: Option<StoredOutline>,
+    ) -> Result<()> {
+        let offset = self.push_record(record, outline)?;
+        self.push_series(series, polynomial, offset)
+    }
+
+    /// Returns its offset. The order of the records is the order in which shapes count as added.
+    fn push_record(&mut self, record: &Record, outline: Option<StoredOutline>) -> Result<u64> {
+        self.items.clear();
+        let links = Links {
+            source_offset: record.source.map(|source| self.source_offset(source)),
+            outline_offset: outline.map(|_| self.outlines.len()),
+        };
+        self.body.clear();
+        record.encode(links, &mut self.body);
+        let offset = self.records.len() + self.items.len();
+        put_item(&mut self.items, &self.body);
+        self.records.extend(&self.items)?;
+        if let Some(outline) = outline {
+            self.outlines.extend(outline.0)?;
+        }
+        self.lookup_entries += lookup::entries(record, Row(0)).count();
+        Ok(offset as u64)
+    }
+
+    /// Adds an item for the source, unless the last record had the same.
+    fn source_offset(&mut self, name: &str) -> usize {
+        if let Some(last) = &self.last_source
+            && last.name == name
+        {
+            return last.offset;
+        }
+        let offset = self.records.len();
+        put_item(&mut self.items, name.as_bytes());
+        self.last_source = Some(StagedSource { name: name.to_owned(), offset });
+        offset
+    }
+
+    fn push_series(&mut self, series: &[f32], polynomial: &[f32], record_offset: u64) -> Result<()> {
+        self.offsets.extend(&[record_offset])?;
+        self.polynomials.extend(polynomial)?;
+        self.series.extend(series)
+    }
+
+    /// Adds a segment's shapes but the deleted ones. Records and series are each read from front to back.
+    pub fn copy(&mut self, reader: Reader, deleted: &RowSet, tally: &Tally) -> Result<()> {
+        let count = reader.layout.rows;
+        let mut new_offsets = vec![0; count];
+        for rows in reader.rows_as_added(deleted)?.chunks(READ_AHEAD) {
+            reader.prefetch_outlines(rows);
+            for &row in rows {
+                let record = reader.record(row)?;
+                new_offsets[row.index()] = self.push_record(&record, reader.outline(&record)?)?;
+            }
+            tally.check()?;
+        }
+        reader.prefetch_region(Region::Polynomials);
+        for first in (0..count).step_by(READ_AHEAD) {
+            reader.prefetch_series(first..(first + 2 * READ_AHEAD).min(count));
+            let rows = first..(first + READ_AHEAD).min(count);
+            tally.add(rows.len())?;
+            for row in rows.map(|row| Row(row as u32)).filter(|&row| !deleted.contains(row)) {
+                self.push_series(
+                    reader.finite_series(row)?,
+                    reader.polynomial_words(row)?,
+                    new_offsets[row.index()],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds all the shapes of another that has copied no segment.
+    pub fn append(&mut self, other: Self, tally: &Tally) -> Result<()> {
+        let other = other.finish()?;
+        for arrival in 0..other.len() {
+            if arrival.is_multiple_of(READ_AHEAD) {
+                tally.check()?;
+            }
+            let record = other.record(arrival);
+            self.push(other.series(arrival), other.polynomial(arrival), &record, other.outline(&record))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Result<Staged> {
+        Ok(Staged {
+            dims: self.dims,
+            series: self.series.finish()?,
+            polynomials: self.polynomials.finish()?,
+            offsets: self.offsets.finish()?,
+            records: self.records.finish()?,
+            outlines: self.outlines.finish()?,
+            lookup_entries: self.lookup_entries,
+        })
+    }
+}
+
+impl Staged {
+    pub fn len(&self) -> usize {
+        self.offsets.len()
+    }
+
+    pub fn series(&self, arrival: usize) -> &[f32] {
+        &self.series[self.values_of(arrival)]
+    }
+
+    fn values_of(&self, arrival: usize) -> Range<usize> {
+        arrival * self.dims.values()..(arrival + 1) * self.dims.values()
+    }
+
+    /// The series of some items, each asked of the disk and then of the memory before it is needed.
+    pub fn series_of<'a>(&'a self, items: &[SortItem]) -> impl Iterator<Item = &'a [f32]> + use<'a> {
+        let ranges: Vec<_> = items.iter().map(|item| self.values_of(item.arrival as usize)).collect();
+        self.series.fetch(&ranges);
+        let values = &*self.series;
+        (0..ranges.len()).map(move |index| {
+            if let Some(ahead) = ranges.get(index + SERIES_AHEAD) {
+                for value in ahead.clone().step_by(VALUES_PER_CACHE_LINE).take(CACHE_LINES_AHEAD) {
+                    prefetch_index::prefetch_index(values, value);
+                }
+            }
+            &values[ranges[index].clone()]
+        })
+    }
+
+    pub fn polynomial(&self, arrival: usize) -> &[f32] {
+        let words = self.polynomials.len() / self.len();
+        &self.polynomials[arrival * words..][..words]
+    }
+
+    pub fn record(&self, arrival: usize) -> Record<'_> {
+        let item = |offset: usize| Ok(take_item(&mut &self.records[offset..]));
+        let record = Record::decode(self.offsets[arrival] as usize, item);
+        record.ok().flatten().expect("this record was staged")
+    }
+
+    fn outline(&self, record: &Record) -> Option<StoredOutline<'_>> {
+        let bytes = &self.outlines[record.outline_offset?..];
+        let size = StoredOutline::size(bytes).expect("this outline was staged");
+        Some(StoredOutline(&bytes[..size]))
+    }
+}
