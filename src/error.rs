@@ -19,6 +19,11 @@ pub enum Error {
     #[error("{place}: {cause}")]
     Input { place: String, cause: String },
 
+    /// An input can be read in more than one way. `option` is the method of `formats::Inputs` that settles it, and
+    /// `values` are what it might be given.
+    #[error("{place}: {cause}; set {option} to {}", values.join(" or "))]
+    Undecided { place: String, cause: String, option: &'static str, values: Vec<String> },
+
     /// Some of the files to be read are damaged. Each has its own error.
     #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"))]
     Unreadable(Vec<Error>),
@@ -52,7 +57,7 @@ pub enum Error {
     Exists { path: PathBuf },
 
     /// Two shapes have the same id.
-    #[error("{}: the id {id:?} is already taken; replace that shape, or name this one otherwise (--id-prefix, --id-from position)", path.display())]
+    #[error("{}: the id {id:?} is already taken; replace that shape, or give this one another id", path.display())]
     RepeatedId { path: PathBuf, id: String },
 
     /// No shape has this id.
@@ -77,6 +82,31 @@ pub enum Error {
 }
 
 impl Error {
+    /// The message, with any option written by `spell` from its name and a value, as the caller's users would give it.
+    pub fn describe(&self, spell: &dyn Fn(&str, &str) -> String) -> String {
+        match self {
+            Self::Undecided { place, cause, option, values } => {
+                let choices: Vec<String> = values.iter().map(|value| spell(option, value)).collect();
+                format!("{place}: {cause}; give {}", choices.join(" or "))
+            }
+            Self::Unreadable(errors) => {
+                errors.iter().map(|error| error.describe(spell)).collect::<Vec<_>>().join("\n")
+            }
+            other => other.to_string(),
+        }
+    }
+
+    #[cfg(feature = "formats")]
+    pub(crate) fn undecided(
+        place: impl ToString,
+        cause: impl ToString,
+        option: &'static str,
+        values: &[&str],
+    ) -> Self {
+        let values = values.iter().map(|&value| value.to_owned()).collect();
+        Self::Undecided { place: place.to_string(), cause: cause.to_string(), option, values }
+    }
+
     pub(crate) fn damaged(path: &Path, page: Option<u64>, cause: impl ToString) -> Self {
         Self::Damaged { path: path.to_owned(), page, cause: cause.to_string() }
     }

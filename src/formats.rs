@@ -10,5 +10,8 @@
 //! # Ok::<(), ridx::Error>(())
 //! ```
 
-pub use crate::input::{Background, Inputs, Objects, PassedOver, Summary};
+pub use crate::input::{
+    Array, Background, Columns, Decimal, Delimiter, Element, Format, Header, Input, Inputs, Objects,
+    PassedOver, Summary, series_columns,
+};
 pub use crate::output::{Destination, MatrixFile, export, export_tree};

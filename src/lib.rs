@@ -40,7 +40,7 @@ pub use progress::{Progress, Watcher};
 pub use search::{Method, RowAddress, Stats};
 pub use segment::Region;
 pub use shape::{
-    DEGREES, Frame, Geometry, LENGTHS, MAX_CHANNELS, Metadata, Outline, Polynomial, Position, Shape,
-    Signature, Value,
+    Crs, DEGREES, Frame, Geometry, LENGTHS, MAX_CHANNELS, Metadata, Outline, Polynomial, Position, Shape,
+    Signature, Units, Value,
 };
 pub use storage::PAGE_SIZE;

@@ -5,47 +5,31 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ridx import _native
+from ridx._options import (
+    Comparing,
+    Fixed,
+    Path,
+    comparison,
+    conditions_of,
+    count_of,
+    flag_of,
+    ids_of,
+    number_of,
+    path_of,
+    text_of,
+    wrong_type,
+)
 from ridx._results import Clusters, Confusion, Distances, Drawn, Duplicates, Outliers, Result
-from ridx._shapes import Path, Reading, Shapes, items_of, members_of, naming, strictly
+from ridx._shapes import Reading, Shapes, instructions, is_single, items_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-class Comparing(TypedDict, total=False):
-    """The options of everything that compares shapes. See `Index.query`."""
-
-    mirror: bool
-    max_rotation: float | None
-    dtw: float | None
-    where: str | Iterable[str]
-    method: Literal["auto", "paper", "scan", "abandon", "brute", "polynomial"]
-    candidates: int | None
-
-
-def _conditions(where: str | Iterable[str]) -> list[str]:
-    return [where] if isinstance(where, str) else list(where)
-
-
-def _comparing(
-    k: int | None = None,
-    *,
-    mirror: bool = False,
-    max_rotation: float | None = None,
-    dtw: float | None = None,
-    where: str | Iterable[str] = (),
-    method: str = "auto",
-    candidates: int | None = None,
-) -> _native._Comparing:
-    if k is not None and k < 1:
-        raise ValueError(f"k must be at least 1, not {k}")
-    return k, mirror, max_rotation, dtw, _conditions(where), method, candidates
 
 
 @dataclass(frozen=True)
@@ -70,7 +54,7 @@ class Index(Drawn):
     """
 
     def __init__(self, path: Path, *, _fields: Iterable[str] = ()) -> None:
-        self.path = os.path.abspath(path)
+        self.path = os.path.abspath(path_of("path", path))
         self._native = _native.Index(self.path, list(_fields))
 
     def add(
@@ -84,9 +68,8 @@ class Index(Drawn):
         replace: bool = False,
     ) -> int:
         """Store shapes, given as to `ridx.create`, and return how many. An id that is taken is a `ValueError`."""
-        items, _ = items_of(shapes, reading, self._takes_series)
-        names = naming(ids, labels, metadata)
-        return self._native.add(items, strictly(reading) if any(names) else reading, names, replace)
+        how = instructions(reading, ids, labels, metadata)
+        return self._native.add(items_of(shapes, how.kind), how, flag_of("replace", replace))
 
     def replace(self, shapes: Shapes, **options: Any) -> int:
         """Like `add`, but each shape takes the place of any with its id, and of all from its file."""
@@ -94,8 +77,7 @@ class Index(Drawn):
 
     def delete(self, ids: str | Iterable[object] = (), *, where: str | Iterable[str] = ()) -> int:
         """Remove shapes by id, or all that pass a filter, and return how many. An unknown id is a `KeyError`."""
-        names = [ids] if isinstance(ids, str) else [str(name) for name in ids]
-        return self._native.delete(names, _conditions(where), False)
+        return self._native.delete(ids_of(ids), conditions_of(where), False)
 
     def compact(self) -> None:
         """Merge all segments, and drop deleted shapes from the disk."""
@@ -124,9 +106,9 @@ class Index(Drawn):
             method: "polynomial" is approximate. All the others give the same hits.
             candidates: How many shapes the polynomial method ranks.
         """
-        items, is_single = items_of(shapes, reading, self._takes_series)
-        radii = None if radius is None else np.asarray(radius, float).ravel().tolist()
-        return Result(self._native.query(items, reading, _comparing(k, **comparing), radii), is_single)
+        how = instructions(reading)
+        hits = self._native.query(items_of(shapes, how.kind), how, comparison(k, comparing), _radii(radius))
+        return Result(hits, is_single(shapes))
 
     def query_id(
         self,
@@ -137,32 +119,34 @@ class Index(Drawn):
         **comparing: Unpack[Comparing],
     ) -> Result:
         """The shapes nearest to a stored one, or to each of several, leaving that one out."""
-        names = [ids] if isinstance(ids, str) else [str(name) for name in ids]
-        return Result(self._native.query_ids(names, _comparing(k, **comparing), radius), isinstance(ids, str))
+        hits = self._native.query_ids(ids_of(ids), comparison(k, comparing), number_of("radius", radius))
+        return Result(hits, isinstance(ids, str))
 
     def classify(
         self, shapes: Shapes, k: int = 1, *, reading: Reading | None = None, **comparing: Unpack[Comparing]
     ) -> NDArray[np.object_]:
         """For each shape, the label that most of its `k` nearest have. A tie goes to the nearest."""
-        items, _ = items_of(shapes, reading, self._takes_series)
-        labels = self._native.analysis(_comparing(k, **comparing)).classify(items, strictly(reading))
-        if len(labels) < (members_of(shapes) or 0):
-            raise ValueError(f"only {len(labels)} of the {len(shapes)} members have a shape")
+        how = instructions(reading)._replace(strict=True)
+        labels = self._native.analysis(comparison(k, comparing)).classify(items_of(shapes, how.kind), how)
         return np.array(labels, object)
 
     def leave_one_out(self, k: int = 1, *, group: str | None = None, **comparing: Unpack[Comparing]) -> Confusion:
         """Name each stored shape from the others, or from those that differ in the field `group`."""
-        return Confusion(*self._native.analysis(_comparing(k, **comparing)).leave_one_out(group))
+        return Confusion(*self._native.analysis(comparison(k, comparing)).leave_one_out(text_of("group", group)))
 
     def duplicates(self, radius: float | None = None, **comparing: Unpack[Comparing]) -> Duplicates:
         """The groups that distances within `radius` join. By default, copies of one outline."""
-        groups, radius, report = self._native.analysis(_comparing(**comparing)).duplicates(radius)
+        groups, radius, report = self._native.analysis(comparison(None, comparing)).duplicates(
+            number_of("radius", radius)
+        )
         ids = [[name for name, _, _ in group] for group in groups]
         return Duplicates(ids, [[distance for _, _, distance in group] for group in groups], radius, report)
 
     def outliers(self, n: int = 10, **comparing: Unpack[Comparing]) -> Outliers:
         """The `n` shapes that are farthest from their nearest neighbours."""
-        pairs, report = self._native.analysis(_comparing(**comparing)).outliers(n)
+        pairs, report = self._native.analysis(comparison(None, comparing)).outliers(
+            0 if n == 0 else count_of("n", n) or 10
+        )
         return Outliers([p[0] for p in pairs], [p[1] for p in pairs], np.array([p[2] for p in pairs]), report)
 
     def cluster(
@@ -173,16 +157,18 @@ class Index(Drawn):
         **comparing: Unpack[Comparing],
     ) -> Clusters:
         """A tree of all shapes, cut into this many clusters or else at its widest gap."""
-        (ids, flat, merges, newick), report = self._native.analysis(_comparing(**comparing)).cluster(linkage, clusters)
+        analysis = self._native.analysis(comparison(None, comparing))
+        tree, report = analysis.cluster(text_of("linkage", linkage) or "average", count_of("clusters", clusters))
+        ids, flat, merges, newick = tree
         return Clusters(ids, np.array(flat, np.int64), np.array(merges).reshape(-1, 4), newick, report)
 
     def distances(self, **comparing: Unpack[Comparing]) -> Distances:
         """The distance between every two shapes, for up to 20,000."""
-        return Distances(*self._native.analysis(_comparing(**comparing)).distances())
+        return Distances(*self._native.analysis(comparison(None, comparing)).distances())
 
     def export(self, path: Path, *, where: str | Iterable[str] = ()) -> int:
         """Write signatures to `.npy` or `.csv`, or outlines to `.geojson` or `.geojsonl`, and return how many."""
-        return self._native.export(path, _comparing(where=where))
+        return self._native.export(path_of("path", path), comparison(None, {"where": where}))
 
     def info(self) -> dict[str, Any]:
         """The size and the settings."""
@@ -192,20 +178,17 @@ class Index(Drawn):
         """Check every page and every stored bound, and return `info`. Raises `DamagedIndexError`."""
         return self._native.info(True)
 
-    def _takes_series(self) -> bool:
-        return self.info()["signature"] in ("zscore", "raw")
-
     def _report(self) -> _native.Report:
         return self._native.report()
 
     def __getitem__(self, id: str) -> StoredShape:
-        label, metadata, series, outline, coordinates = self._native.get(id)
+        label, metadata, series, outline, coordinates = self._native.get(text_of("id", id) or "")
         points = None if outline is None else outline.reshape(-1, 2)
         return StoredShape(id, label, metadata, series.reshape(self.info()["channels"], -1), points, coordinates)
 
     def __contains__(self, id: str) -> bool:
         try:
-            self._native.get(id)
+            self._native.get(text_of("id", id) or "")
         except KeyError:
             return False
         return True
@@ -218,6 +201,15 @@ class Index(Drawn):
 
     def __repr__(self) -> str:
         return f"ridx.open({self.path!r})"
+
+
+def _radii(radius: ArrayLike | None) -> list[float] | None:
+    if radius is None:
+        return None
+    radii = np.asarray(radius)
+    if radii.dtype.kind not in "iuf":
+        raise wrong_type("radius", "a number, or one for each query", radius)
+    return radii.astype(float).ravel().tolist()
 
 
 def open(path: Path) -> Index:
@@ -246,12 +238,14 @@ def create(
         shapes: Any of these, or a list of them.
             Series: `(n)`, `(shapes, n)` or `(shapes, channels, n)`.
             Outlines: `(points, 2)` or `(shapes, points, 2)`, with y upward.
-            Masks: two-dimensional booleans, or integers unless the signature is `zscore` or `raw`.
+            Masks: `(rows, columns)` of booleans, or of any numbers that lie in flat patches.
+            A DataFrame, which is read as its CSV would be.
             The path of any file or folder that the command line reads.
-            Anything with `__geo_interface__`, which is planar unless its `crs` is geographic.
+            Anything with `__geo_interface__`, on the map of its `crs`, or else on the index's, or else planar.
         ids: One for each shape. By default a file's own, a feature's own, or else the next number.
         labels: One for each shape.
-        metadata: A dictionary for each shape, or a DataFrame. Without `labels`, a field `label` gives them.
+        metadata: Dictionaries or a DataFrame: joined by a column `file` or `id` that names the inputs, and else a
+            row for each shape. Without `labels`, a field `label` gives them.
         reading: How to read the shapes.
         signature: How shapes become series. By default `multiscale` for outlines and `zscore` for series.
         length: The points in a signature. Series of another length are resampled only if this is given.
@@ -259,8 +253,13 @@ def create(
         centres: The most centres in a segment.
         polynomial: The degree of a polynomial to keep for each shape, for the approximate method.
     """
-    items, _ = items_of(shapes, reading, lambda: signature in ("zscore", "raw"))
-    fixed = signature, length, str(metric), centres, polynomial
-    names = naming(ids, labels, metadata)
-    _native.Index.create(path, fixed, items, strictly(reading) if any(names) else reading, names)
+    fixed = Fixed(
+        text_of("signature", signature),
+        count_of("length", length),
+        str(metric),
+        count_of("centres", centres),
+        count_of("polynomial", polynomial),
+    )
+    how = instructions(reading, ids, labels, metadata)
+    _native.Index.create(path_of("path", path), fixed, items_of(shapes, how.kind), how)
     return Index(path)

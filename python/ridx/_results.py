@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridx._native import Report
-from ridx._shapes import Path
+from ridx._options import Path, path_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +66,7 @@ class Drawn:
         report = self._report()
         if report is None:
             raise ValueError("this result came from another process, and has no shapes to draw")
-        report.save(path)
+        report.save(path_of("path", path))
 
     def __getstate__(self) -> dict[str, Any]:
         """A report needs its index, so it is left behind."""

@@ -24,8 +24,9 @@ from dask.delayed import delayed
 from numpy.typing import ArrayLike
 
 import ridx
+from ridx._options import Path
 from ridx._results import PER_HIT, PER_QUERY, Result, Table
-from ridx._shapes import Path, Shapes, items_of
+from ridx._shapes import Shapes, is_single
 
 SETTINGS = ("signature", "length", "channels", "metric", "polynomial")
 
@@ -162,7 +163,6 @@ def query(folder: Path, shapes: Shapes, k: int | None = None, *, radius: float |
     if not shards or options.get("method") == "polynomial":
         raise ValueError("this needs at least one shard, and an exact method")
     shapes, whole = shapes.compute() if isinstance(shapes, da.Array) else shapes, ridx.open(folder)
-    _, is_single = items_of(shapes, options.get("reading"), whole._takes_series)
     search = functools.partial(_search, whole.info()["fields"])
     k = 10 if k is None and radius is None else k
     queries, best, done = delayed(shapes, traverse=False), None, 0
@@ -171,7 +171,7 @@ def query(folder: Path, shapes: Shapes, k: int | None = None, *, radius: float |
         radii = radius if best is None else delayed(_radii)(best, k, radius)
         found = [delayed(functools.partial(search, shard, k, options))(queries, radii) for shard in wave]
         best, done = delayed(_merge)(found if best is None else [best, *found], k), done + len(wave)
-    return Result(compute(best)[0], is_single)
+    return Result(compute(best)[0], is_single(shapes))
 
 
 def _search(fields: list[str], shard: str, k: int | None, options: dict[str, Any], shapes: Shapes, radii: Any) -> Table:

@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 import ridx
-from ridx._shapes import Shapes, members_of, strictly
+from ridx._shapes import Shapes, is_single
 
 
 class ShapeNeighborsClassifier(ClassifierMixin, BaseEstimator):
@@ -80,9 +80,9 @@ class ShapeNeighborsClassifier(ClassifierMixin, BaseEstimator):
         return result
 
     def _reading(self, X: Shapes) -> ridx.Reading:
-        """A table of numbers has a sample in each row, even if they are whole."""
-        reading = strictly(self.reading)
-        is_table = isinstance(X, np.ndarray) and X.dtype.kind in "iu" and X.ndim == 2 and X.shape[1] > 2
+        """A table of numbers has a sample in each row, by scikit-learn's rule, whatever it looks like."""
+        reading = replace(self.reading or ridx.Reading(), strict=True)
+        is_table = isinstance(X, np.ndarray) and X.dtype.kind in "iuf" and X.ndim == 2 and X.shape[1] > 2
         return replace(reading, kind=reading.kind or "series") if is_table else reading
 
     def _options(self, X: Shapes) -> dict[str, Any]:
@@ -98,7 +98,7 @@ class ShapeNeighborsClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _one_each(X: Shapes, rows: NDArray[Any]) -> NDArray[Any]:
-    if members_of(X) not in (None, len(rows)):
+    if hasattr(X, "__len__") and not isinstance(X, str | dict) and len(rows) != len(X) and not is_single(X):
         raise ValueError(f"each member of X must be one shape, and its {len(X)} members gave {len(rows)}")
     return rows
 

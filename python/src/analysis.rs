@@ -1,7 +1,6 @@
 //! The analyses, as plain values with a report that is drawn on demand.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -9,29 +8,10 @@ use rayon::prelude::*;
 use ridx::report::Page;
 use ridx::{Query, Result, Snapshot};
 
-use crate::index::Comparing;
-use crate::source::{Item, Reading, counter, views, warn};
-use crate::work::run;
-
-#[pyclass(frozen, module = "ridx._native")]
-pub struct Report(Box<dyn Fn() -> Result<Page> + Send + Sync>);
-
-impl Report {
-    pub fn new(draw: impl Fn() -> Result<Page> + Send + Sync + 'static) -> Self {
-        Self(Box::new(draw))
-    }
-}
-
-#[pymethods]
-impl Report {
-    fn fragment(&self, py: Python) -> PyResult<String> {
-        run(py, |_| Ok(self.0()?.fragment()))
-    }
-
-    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        run(py, |_| self.0()?.save(path))
-    }
-}
+use crate::inputs::{Item, Reading, inputs, views, warn};
+use crate::options::Comparing;
+use crate::report::Report;
+use crate::work::{exception, run};
 
 #[pyclass(frozen, module = "ridx._native")]
 pub struct Analysis {
@@ -60,23 +40,21 @@ impl Analysis {
 
 #[pymethods]
 impl Analysis {
-    fn classify(
-        &self,
-        py: Python,
-        items: Vec<Item>,
-        reading: Option<Reading>,
-    ) -> PyResult<Vec<Option<String>>> {
-        let (views, mut labels) = (views(&items), Vec::new());
-        let notes = run(py, |stop| {
+    fn classify(&self, py: Python, items: Vec<Item>, reading: Reading) -> PyResult<Vec<Option<String>>> {
+        let views = views(&items, &reading).map_err(exception)?;
+        let mut labels = Vec::new();
+        let summary = run(py, |stop| {
             let classifier = self.comparing.query(&self.snapshot)?.classifier()?;
-            reading.unwrap_or_default().read(&views, counter(), |shapes| {
+            let options =
+                reading.into_options()?.suiting(&self.snapshot).loosely_named().watched(stop.clone());
+            options.read_from(&inputs(&views), |shapes| {
                 let votes = shapes
                     .par_iter()
                     .map(|shape| stop.check().and_then(|()| Ok(classifier.classify(shape)?.label)));
                 votes.collect::<Result<Vec<_>>>().map(|voted| labels.extend(voted))
             })
         })?;
-        warn(py, notes).map(|()| labels)
+        warn(py, &summary).map(|()| labels)
     }
 
     fn leave_one_out(

@@ -8,7 +8,7 @@ use pyo3::types::PyDict;
 use ridx::report::{Asked, Page};
 use ridx::{Answer, Metadata, Snapshot, Value};
 
-use crate::analysis::Report;
+use crate::report::Report;
 
 #[pyclass(frozen, module = "ridx._native")]
 pub struct Hits {

@@ -1,6 +1,5 @@
 //! An index: opening it, changing it and querying it.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -9,12 +8,14 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rayon::prelude::*;
+use ridx::formats::Summary;
 use ridx::report::{Asked, Page};
-use ridx::{Condition, Error, Options, Query, Result, Shape, Snapshot, Value, Writer};
+use ridx::{Error, Result, Shape, Snapshot, Writer};
 
-use crate::analysis::Report;
 use crate::hits::{Hits, dictionary};
-use crate::source::{Item, Reading, View, counter, views, warn};
+use crate::inputs::{Item, Reading, View, inputs, is_one_shape, views, warn};
+use crate::options::{Comparing, Fixed, conditions};
+use crate::report::Report;
 use crate::work::{Stop, exception, run};
 
 /// A folder's time of change is rounded, so a snapshot that is taken this soon after it may miss a commit.
@@ -38,102 +39,6 @@ struct Cache {
     filtered: Option<(Vec<String>, Snapshot)>,
 }
 
-/// `k`, `mirror`, `max_rotation`, `dtw`, `where`, `method` and `candidates`.
-#[derive(FromPyObject)]
-pub struct Comparing(Option<usize>, bool, Option<f64>, Option<f64>, Vec<String>, String, Option<usize>);
-
-impl Comparing {
-    pub fn query<'a>(&self, snapshot: &'a Snapshot) -> Result<Query<'a>> {
-        let Self(k, mirror, degrees, band, _, method, candidates) = self;
-        let query =
-            k.iter().copied().fold(snapshot.query().mirror(*mirror).method(method.parse()?), Query::k);
-        let query = degrees.iter().copied().fold(query, Query::max_rotation);
-        let query = band.iter().copied().fold(query, Query::dtw);
-        Ok(candidates.iter().copied().fold(query, Query::candidates))
-    }
-}
-
-/// `signature`, `length`, `metric`, `centres` and `polynomial`.
-#[derive(FromPyObject)]
-struct Fixed(Option<String>, Option<usize>, String, Option<usize>, Option<usize>);
-
-#[derive(FromPyObject)]
-enum Field {
-    Bool(bool),
-    Text(String),
-    Integer(i64),
-    Number(f64),
-}
-
-/// Ids, labels and fields to give the shapes in turn.
-#[derive(FromPyObject)]
-struct Naming(Option<Vec<String>>, Option<Vec<Option<String>>>, Option<Vec<BTreeMap<String, Field>>>);
-
-impl Naming {
-    fn apply(&self, number: usize, shape: &mut Shape) {
-        if let Some(id) = self.0.as_ref().and_then(|ids| ids.get(number)) {
-            shape.id.clone_from(id);
-        }
-        if let Some(label) = self.1.as_ref().and_then(|labels| labels.get(number)) {
-            shape.label.clone_from(label);
-        }
-        for (name, field) in self.2.as_ref().and_then(|fields| fields.get(number)).into_iter().flatten() {
-            let value = match field {
-                Field::Bool(flag) => Value::Bool(*flag),
-                Field::Text(text) => Value::Text(text.clone()),
-                Field::Integer(integer) => Value::Integer(*integer),
-                Field::Number(number) => Value::Number(*number),
-            };
-            shape.metadata.insert(name.clone(), value);
-        }
-    }
-
-    /// Adds or replaces, and commits. Returns the number of shapes, and notes on what was passed over.
-    fn store(
-        &self,
-        mut writer: Writer,
-        views: &[View],
-        reading: &Reading,
-        replace: bool,
-        stop: &Stop,
-    ) -> Result<(usize, Vec<String>)> {
-        let (before, mut count) = (writer.before().clone(), 0);
-        let info = before.info();
-        // Numbers go on from the shapes that there have been, and pass over any that is taken.
-        let mut numbers = info.shapes + info.deleted..;
-        let free = || loop {
-            let number = numbers.next().unwrap_or_default();
-            if self.0.is_some() || before.get(&reading.numbered(number))?.is_none() {
-                return Ok(number);
-            }
-        };
-        let notes = reading.read(views, free, |mut shapes| {
-            stop.check()?;
-            shapes.iter_mut().zip(count..).for_each(|(shape, number)| self.apply(number, shape));
-            count += shapes.len();
-            if self.0.as_ref().is_some_and(|ids| ids.len() < count) {
-                // The rest are only counted, for the error.
-                Ok(())
-            } else if replace {
-                writer.replace_all(&shapes)
-            } else {
-                writer.add_all(&shapes)
-            }
-        })?;
-        let lengths = [
-            ("ids", self.0.as_ref().map(Vec::len)),
-            ("labels", self.1.as_ref().map(Vec::len)),
-            ("metadata", self.2.as_ref().map(Vec::len)),
-        ];
-        if let Some((name, Some(length))) =
-            lengths.into_iter().find(|(_, length)| length.is_some_and(|length| length != count))
-        {
-            return Err(Error::Usage(format!("there are {count} shapes, and {name} for {length}")));
-        }
-        writer.watched(stop.clone()).commit().map(|()| (count, notes))
-    }
-}
-
 impl Index {
     /// The last commit, by any process, through a filter.
     pub fn snapshot(&self, py: Python, comparing: Option<&Comparing>) -> PyResult<Snapshot> {
@@ -149,8 +54,10 @@ impl Index {
             };
         }
         let Cache { changed, whole, filtered } = self.cache.lock().clone();
-        match (comparing.map(|comparing| &comparing.4).filter(|conditions| !conditions.is_empty()), filtered)
-        {
+        match (
+            comparing.map(|comparing| &comparing.conditions).filter(|conditions| !conditions.is_empty()),
+            filtered,
+        ) {
             (None, _) => Ok(whole),
             (Some(wanted), Some((conditions, snapshot))) if conditions == *wanted => Ok(snapshot),
             (Some(wanted), _) => {
@@ -183,8 +90,16 @@ impl Index {
     }
 }
 
-fn conditions(texts: &[String]) -> Result<Vec<Condition>> {
-    texts.iter().map(|text| text.parse()).collect()
+fn store(
+    mut writer: Writer,
+    views: &[View],
+    reading: Reading,
+    replace: bool,
+    stop: &Stop,
+) -> Result<Summary> {
+    let summary =
+        reading.into_options()?.watched(stop.clone()).store_from(&inputs(views), &mut writer, replace)?;
+    writer.watched(stop.clone()).commit().map(|()| summary)
 }
 
 #[pymethods]
@@ -196,42 +111,17 @@ impl Index {
     }
 
     #[staticmethod]
-    fn create(
-        py: Python,
-        path: PathBuf,
-        fixed: Fixed,
-        items: Vec<Item>,
-        reading: Option<Reading>,
-        naming: Naming,
-    ) -> PyResult<()> {
-        let (Fixed(signature, length, metric, centres, degree), views) = (fixed, views(&items));
-        let (_, notes) = run(py, |stop| {
-            let options = signature
-                .map(|name| name.parse())
-                .transpose()?
-                .into_iter()
-                .fold(Options::new().metric(metric.parse()?), Options::signature);
-            let options =
-                length.into_iter().fold(centres.into_iter().fold(options, Options::centres), Options::length);
-            let writer = Writer::create(&path, &degree.into_iter().fold(options, Options::polynomial))?;
-            naming.store(writer, &views, &reading.unwrap_or_default(), false, stop)
-        })?;
-        warn(py, notes)
+    fn create(py: Python, path: PathBuf, fixed: Fixed, items: Vec<Item>, reading: Reading) -> PyResult<()> {
+        let views = views(&items, &reading).map_err(exception)?;
+        let summary =
+            run(py, |stop| store(Writer::create(&path, &fixed.options()?)?, &views, reading, false, stop))?;
+        warn(py, &summary)
     }
 
-    fn add(
-        &self,
-        py: Python,
-        items: Vec<Item>,
-        reading: Option<Reading>,
-        naming: Naming,
-        replace: bool,
-    ) -> PyResult<usize> {
-        let views = views(&items);
-        let (count, notes) = self.change(py, |writer, stop| {
-            naming.store(writer, &views, &reading.unwrap_or_default(), replace, stop)
-        })?;
-        warn(py, notes).map(|()| count)
+    fn add(&self, py: Python, items: Vec<Item>, reading: Reading, replace: bool) -> PyResult<usize> {
+        let views = views(&items, &reading).map_err(exception)?;
+        let summary = self.change(py, |writer, stop| store(writer, &views, reading, replace, stop))?;
+        warn(py, &summary).map(|()| summary.shapes)
     }
 
     /// Deletes these ids, and the shapes that meet the conditions if there are any.
@@ -254,26 +144,29 @@ impl Index {
         &self,
         py: Python,
         items: Vec<Item>,
-        reading: Option<Reading>,
+        reading: Reading,
         comparing: Comparing,
         radii: Option<Vec<f64>>,
     ) -> PyResult<Hits> {
-        let (snapshot, views) = (self.snapshot(py, Some(&comparing))?, views(&items));
+        let snapshot = self.snapshot(py, Some(&comparing))?;
+        let views = views(&items, &reading).map_err(exception)?;
         let query = comparing.query(&snapshot).map_err(exception)?;
-        let (mut answers, mut asked) = (Vec::new(), Vec::new());
+        let query_for = |number: usize| match radii.as_deref() {
+            None => Ok(query),
+            Some(&[radius]) => Ok(query.radius(radius)),
+            Some(radii) => match radii.get(number) {
+                Some(&radius) => Ok(query.radius(radius)),
+                None => Err(Error::Usage("there are fewer radii than queries".to_owned())),
+            },
+        };
+        let mut answers = Vec::new();
+        let mut asked = Vec::new();
         let work = |stop: &Stop| {
-            reading.unwrap_or_default().read(&views, counter(), |shapes| {
+            let options = reading.into_options()?.suiting(&snapshot).loosely_named().watched(stop.clone());
+            options.read_from(&inputs(&views), |shapes| {
                 let first = answers.len();
                 let search = |(number, shape): (usize, &Shape)| {
-                    let radius = radii
-                        .as_deref()
-                        .map(|radii| radii.get(if radii.len() == 1 { 0 } else { first + number }).copied());
-                    let radius = radius.map(|radius| {
-                        radius.ok_or_else(|| Error::Usage("there are fewer radii than queries".to_owned()))
-                    });
-                    stop.check().and_then(|()| {
-                        radius.transpose()?.into_iter().fold(query, Query::radius).search(shape)
-                    })
+                    stop.check().and_then(|()| query_for(first + number)?.search(shape))
                 };
                 let found: Result<Vec<_>> = match &shapes[..] {
                     [_] | [] => shapes.iter().enumerate().map(search).collect(),
@@ -284,13 +177,11 @@ impl Index {
                 Ok(())
             })
         };
-        // One quick search is over before another thread could wake.
-        let is_quick = matches!(&views[..], [only] if only.is_one_shape())
-            && comparing.3.is_none()
-            && comparing.5 == "auto";
-        let notes =
-            if is_quick { py.detach(|| work(&Stop::default())).map_err(exception) } else { run(py, work) }?;
-        warn(py, notes).map(|()| Hits { snapshot: snapshot.clone(), answers, asked })
+        let summary = match is_one_shape(&views) && comparing.is_quick() {
+            true => py.detach(|| work(&Stop::default())).map_err(exception)?,
+            false => run(py, work)?,
+        };
+        warn(py, &summary).map(|()| Hits { snapshot: snapshot.clone(), answers, asked })
     }
 
     fn query_ids(
@@ -302,7 +193,8 @@ impl Index {
     ) -> PyResult<Hits> {
         let snapshot = self.snapshot(py, Some(&comparing))?;
         let found = run(py, |stop| {
-            let query = radius.into_iter().fold(comparing.query(&snapshot)?, Query::radius);
+            let query = comparing.query(&snapshot)?;
+            let query = radius.map_or(query, |radius| query.radius(radius));
             ids.par_iter()
                 .map(|id| stop.check().and_then(|()| query.search_id(id)))
                 .collect::<Result<Vec<_>>>()
@@ -333,6 +225,8 @@ impl Index {
             .chain(&settings)
             .try_for_each(|(name, value)| dictionary.set_item(name, value))?;
         dictionary.set_item("signature", info.signature.map(|signature| signature.name()))?;
+        dictionary.set_item("crs", info.crs.map(|crs| crs.to_string()))?;
+        dictionary.set_item("units", info.units.map(|units| units.to_string()))?;
         dictionary.set_item("metric", info.metric.to_string())?;
         dictionary.set_item("format", info.format)?;
         dictionary.set_item("fields", info.fields).map(|()| dictionary)

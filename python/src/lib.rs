@@ -3,7 +3,9 @@
 mod analysis;
 mod hits;
 mod index;
-mod source;
+mod inputs;
+mod options;
+mod report;
 mod work;
 
 #[pyo3::pymodule]
@@ -11,10 +13,15 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{analysis::Report, hits::Hits, index::Index, work::DamagedIndexError};
+    use crate::{hits::Hits, index::Index, report::Report, work::DamagedIndexError};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn series_columns(headings: Vec<String>) -> Option<Vec<usize>> {
+        ridx::formats::series_columns(&headings)
+    }
 
     #[pyfunction]
     fn main(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {

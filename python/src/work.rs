@@ -20,8 +20,13 @@ pyo3::create_exception!(
     "A file of the index is missing, cut short or altered."
 );
 
+/// An option of the library, with a value, as it is given here.
+pub fn spell(option: &str, value: &str) -> String {
+    format!("Reading({}={value:?})", if option == "format" { "as_" } else { option })
+}
+
 pub fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = error.describe(&spell);
     match error {
         Error::Unreadable(mut errors) if errors.len() == 1 => exception(errors.remove(0)),
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),

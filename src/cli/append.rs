@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::console::Console;
 use super::options::Reading;
 use crate::text::counted;
-use crate::{Index, Result, Writer};
+use crate::{Index, Result};
 
 /// Add shapes to an index: all of them, or none
 #[derive(clap::Args)]
@@ -26,11 +26,9 @@ pub(super) struct Append {
 
 impl Append {
     pub fn run(self, console: &Console) -> Result<()> {
+        let inputs = self.reading.inputs(&self.inputs)?.watched(console.clone());
         let mut writer = console.writer(&Index::open(&self.index)?)?;
-        let insert = if self.replace { Writer::replace_all } else { Writer::add_all };
-        let summary =
-            console.read(&self.reading.inputs(&self.inputs), |shapes| insert(&mut writer, shapes))?;
-        summary.empty.iter().filter(|_| self.replace).try_for_each(|source| writer.delete_source(source))?;
+        let summary = inputs.store(&mut writer, self.replace)?;
         let replaced = writer.removed();
         writer.commit()?;
         console.stored(&summary, &self.index);

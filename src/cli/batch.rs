@@ -25,7 +25,8 @@ impl Searching {
         answer: impl Fn(&Shape) -> Result<Reply> + Sync,
     ) -> Result<()> {
         let (mut drawn, mut answered, shares_screen) = (Vec::new(), 0, std::io::stdout().is_terminal());
-        let summary = self.reading.inputs(inputs).read(|shapes| {
+        let inputs = self.reading.inputs(inputs)?.suiting(snapshot).loosely_named();
+        let summary = inputs.read(|shapes| {
             for batch in shapes.chunks(256 * rayon::current_num_threads()) {
                 let mut text = std::mem::take(&mut header);
                 let is_drawn = self.drawing.is_wanted() && answered < MOST_DRAWINGS;
@@ -49,7 +50,10 @@ impl Searching {
             Ok(())
         })?;
         console.clear();
-        console.left_out(&summary);
+        if !summary.descriptions.is_empty() {
+            summary.reading().into_iter().for_each(|line| console.say(line));
+        }
+        summary.notes(super::options::spell).into_iter().for_each(|line| console.say(line));
         self.drawing.save(console, || Page::hits(snapshot, &drawn, answered))
     }
 }

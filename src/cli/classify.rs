@@ -40,7 +40,7 @@ pub(super) struct Classify {
 impl Classify {
     pub fn run(self, console: &Console) -> Result<()> {
         let (searching, format) = (&self.searching, self.searching.printing.format);
-        let snapshot = searching.snapshot(&self.collection, console)?;
+        let snapshot = searching.snapshot_for(&self.inputs, &self.collection, console)?;
         let classifier = searching.comparing.query(&snapshot).k(self.k).watched(console).classifier()?;
         if self.inputs.is_empty() {
             let confusion = classifier.leave_one_out(self.group.as_deref())?;

@@ -6,9 +6,10 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::formats::{Inputs, PassedOver, Summary};
+use super::options::spell;
+use crate::formats::Summary;
 use crate::text::{counted, terminal_text};
-use crate::{Error, Index, Progress, Result, Shape, Watcher, Writer};
+use crate::{Error, Index, Progress, Result, Watcher, Writer};
 
 /// The steps in a progress bar.
 const STEPS: f64 = 1000.0;
@@ -32,12 +33,13 @@ impl Console {
     }
 
     pub fn error(&self, error: &Error) {
-        let Error::Unreadable(errors) = error else { return self.print(&format!("error: {error}")) };
-        self.print(&format!(
-            "{} could not be read (--skip-unreadable goes on without):",
-            counted(errors.len(), "file")
-        ));
-        errors.iter().for_each(|error| self.error(error));
+        if let Error::Unreadable(errors) = error {
+            let files = counted(errors.len(), "file");
+            self.print(&format!("{files} could not be read (--skip-unreadable goes on without):"));
+            return errors.iter().for_each(|error| self.error(error));
+        }
+        let advice = if matches!(error, Error::RepeatedId { .. }) { " (--replace, --id-prefix)" } else { "" };
+        self.print(&format!("error: {}{advice}", error.describe(&spell)));
     }
 
     fn print(&self, line: &str) {
@@ -77,68 +79,17 @@ impl Console {
         Ok(index.writer_or_wait(waiting)?.watched(self.clone()))
     }
 
-    /// Reads inputs, counting their shapes on the screen.
-    pub fn read(
-        &self,
-        inputs: &Inputs,
-        mut take: impl FnMut(&[Shape]) -> Result<()> + Send,
-    ) -> Result<Summary> {
-        let mut count = 0;
-        inputs.read(|shapes| {
-            count += shapes.len();
-            self.count("reading", count);
-            take(&shapes)
-        })
-    }
-
     pub fn stored(&self, summary: &Summary, index: &Path) {
-        let files: Vec<_> = summary
-            .files
-            .iter()
-            .map(|(format, count)| format!("{} as {format}", counted(*count, "file")))
-            .collect();
-        if !files.is_empty() {
-            self.say(format!("Read {}.", files.join(", ")));
-        }
-        self.left_out(summary);
+        self.account(summary);
         self.say(format!("Stored {} in {}.", counted(summary.shapes, "shape"), index.display()));
     }
 
-    /// Says what a run did not use.
-    pub fn left_out(&self, summary: &Summary) {
-        for (why, passed) in &summary.passed_over {
-            self.say(format!("Passed over {} ({why}): {}", passed.count, listed(passed)));
+    /// Says how inputs were read, and what of them was not used.
+    pub fn account(&self, summary: &Summary) {
+        summary.reading().into_iter().chain(summary.notes(spell)).for_each(|line| self.say(line));
+        if summary.holes > 0 {
+            self.say(format!("Found {}; only outer edges are compared.", counted(summary.holes, "hole")));
         }
-        summary.unreadable.iter().for_each(|error| self.say(format!("Skipped {error}")));
-        let counts =
-            [(summary.objects, "further object"), (summary.parts, "further part"), (summary.holes, "hole")];
-        let left: Vec<_> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|&(count, noun)| counted(count, noun))
-            .collect();
-        if !left.is_empty() {
-            let advice = if summary.objects + summary.parts > 0 {
-                " --objects all takes every object and part."
-            } else {
-                ""
-            };
-            self.say(format!("Left out {}.{advice}", left.join(", ")));
-        }
-        if summary.unmatched.count > 0 {
-            self.say(format!(
-                "{} of the metadata matched no shape: {}",
-                counted(summary.unmatched.count, "row"),
-                listed(&summary.unmatched)
-            ));
-        }
-    }
-}
-
-fn listed(passed: &PassedOver) -> String {
-    match passed.count - passed.names.len() {
-        0 => passed.names.join(", "),
-        more => format!("{} and {more} more", passed.names.join(", ")),
     }
 }
 

@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use super::Console;
 use super::options::{Fixed, Reading};
-use crate::formats::Summary;
 use crate::{Result, Writer};
 
 /// Build an index from files and folders of shapes
@@ -25,11 +24,9 @@ pub(super) struct Create {
 
 impl Create {
     pub fn run(self, console: &Console) -> Result<()> {
+        let inputs = self.reading.inputs(&self.inputs)?.watched(console.clone());
         let mut writer = Writer::create(&self.index, &self.fixed.options())?.watched(console.clone());
-        let summary = match self.inputs.is_empty() {
-            true => Summary::default(),
-            false => console.read(&self.reading.inputs(&self.inputs), |shapes| writer.add_all(shapes))?,
-        };
+        let summary = inputs.store(&mut writer, false)?;
         writer.commit()?;
         console.stored(&summary, &self.index);
         Ok(())

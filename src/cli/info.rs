@@ -44,5 +44,7 @@ pub(super) fn describe(info: &crate::Info) -> Value {
         "polynomial": info.polynomial,
         "fields": info.fields,
         "format": info.format,
+        "crs": info.crs.as_ref().map(ToString::to_string),
+        "units": info.units.map(|units| units.to_string()),
     })
 }

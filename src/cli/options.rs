@@ -4,28 +4,61 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::formats::{Background, Inputs, Objects};
-use crate::{Condition, Frame, Metric, Options, Query, Signature, Snapshot};
+use crate::formats::Inputs;
+use crate::{Condition, Metric, Options, Query, Result, Signature, Snapshot};
 
-/// On every command that reads inputs.
-#[derive(Args)]
+/// On every command that reads inputs. The library parses each value.
+#[derive(Args, Default)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
-    /// Which objects of an image and parts of a feature to take: largest, all, labels or silhouette
-    #[arg(long, value_name = "WHICH", default_value = "largest")]
-    objects: Objects,
+    /// Read the inputs as this, whatever their names say: picture, table, points, outlines, series, wkt, yolo, cellpose,
+    /// sktime, npy, json, shapefile, svg, tps, chain, roi or zip, or an ending such as csv. An INPUT of - needs it
+    #[arg(long = "as", value_name = "FORMAT")]
+    read_as: Option<String>,
+
+    /// Which objects of an image and parts of a feature to take: largest, all, labels or silhouette [default: largest]
+    #[arg(long, value_name = "WHICH")]
+    objects: Option<String>,
 
     /// A picture's background, dark or light, if the object covers most of its border [default: the border's colour]
     #[arg(long, value_name = "TONE")]
-    background: Option<Background>,
+    background: Option<String>,
 
-    /// What coordinates mean: lonlat, planar (y up) or image (y down) [default: by the format]
+    /// What coordinates mean: lonlat, latlon, planar (y up) or image (y down) [default: as the file declares]
     #[arg(long, value_name = "FRAME")]
-    coordinates: Option<Frame>,
+    coordinates: Option<String>,
+
+    /// The map that coordinates are on: a code such as EPSG:25832, a PROJ string or a .prj file [default: as the file declares]
+    #[arg(long, value_name = "CODE")]
+    crs: Option<String>,
+
+    /// The one shapefile to read from a zip that has several
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+
+    /// What parts a table's cells: a character, or tab or space
+    #[arg(long, value_name = "C")]
+    delimiter: Option<String>,
+
+    /// A table's decimal mark: . or ,
+    #[arg(long, value_name = "C")]
+    decimal: Option<String>,
+
+    /// The line of a table's headings, or none
+    #[arg(long, value_name = "LINE")]
+    header: Option<String>,
+
+    /// Which columns of a table hold what, by heading or number; id=A+B takes two
+    #[arg(long, value_name = "x=A,y=B,id=C,label=D")]
+    columns: Option<String>,
 
     /// The column of WKT, in a table that has several
     #[arg(long, value_name = "COLUMN")]
     geometry: Option<String>,
+
+    /// The size of the pictures that YOLO's labels belong to, if those are not at hand
+    #[arg(long, value_name = "WIDTHxHEIGHT")]
+    image_size: Option<String>,
 
     /// Take the label from this field or column [default: the file's own class, else the subfolder]
     #[arg(long, value_name = "FIELD")]
@@ -34,6 +67,10 @@ pub(super) struct Reading {
     /// Name each shape by this field, after its file's path and a #
     #[arg(long, value_name = "FIELD")]
     id_from: Option<String>,
+
+    /// Name each shape by this field alone, with no path; --replace then goes by id alone
+    #[arg(long, value_name = "FIELD", conflicts_with = "id_from")]
+    key: Option<String>,
 
     /// Put this before every id
     #[arg(long, value_name = "TEXT")]
@@ -49,16 +86,47 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub fn inputs(&self, paths: &[PathBuf]) -> Inputs {
-        let inputs = Inputs::new(paths).objects(self.objects).skip_unreadable(self.skip_unreadable);
-        let inputs = self.background.into_iter().fold(inputs, Inputs::background);
-        let inputs = self.coordinates.into_iter().fold(inputs, Inputs::coordinates);
-        let inputs = self.geometry.iter().fold(inputs, Inputs::geometry);
-        let inputs = self.label.iter().fold(inputs, Inputs::label);
-        let inputs = self.id_from.iter().fold(inputs, Inputs::id_from);
-        let inputs = self.id_prefix.iter().fold(inputs, Inputs::id_prefix);
-        self.metadata.iter().fold(inputs, Inputs::metadata)
+    pub fn inputs(&self, paths: &[PathBuf]) -> Result<Inputs> {
+        let settings = [
+            ("format", &self.read_as),
+            ("objects", &self.objects),
+            ("background", &self.background),
+            ("coordinates", &self.coordinates),
+            ("crs", &self.crs),
+            ("layer", &self.layer),
+            ("delimiter", &self.delimiter),
+            ("decimal", &self.decimal),
+            ("header", &self.header),
+            ("columns", &self.columns),
+            ("geometry", &self.geometry),
+            ("image_size", &self.image_size),
+            ("label", &self.label),
+            ("id_from", &self.id_from),
+            ("key", &self.key),
+            ("id_prefix", &self.id_prefix),
+        ];
+        let mut inputs = Inputs::new(paths).skip_unreadable(self.skip_unreadable);
+        for (option, value) in settings {
+            if let Some(value) = value {
+                inputs = inputs.set(option, value)?;
+            }
+        }
+        if let Some(table) = &self.metadata {
+            inputs = inputs.metadata(table);
+        }
+        Ok(inputs)
     }
+
+    /// Only the options that any file can be read with.
+    pub fn general(&self) -> Self {
+        Self { objects: self.objects.clone(), skip_unreadable: self.skip_unreadable, ..Self::default() }
+    }
+}
+
+/// An option of the library, with a value, as it is typed here.
+pub(super) fn spell(option: &str, value: &str) -> String {
+    let flag = if option == "format" { "as" } else { option };
+    format!("--{} {value}", flag.replace('_', "-"))
 }
 
 /// What is fixed when an index is created.
@@ -88,11 +156,20 @@ pub(super) struct Fixed {
 
 impl Fixed {
     pub fn options(&self) -> Options {
-        let options = Options::new().metric(self.metric.unwrap_or_default());
-        let options = self.signature.into_iter().fold(options, Options::signature);
-        let options = self.length.into_iter().fold(options, Options::length);
-        let options = self.polynomial.into_iter().fold(options, Options::polynomial);
-        self.centres.into_iter().fold(options, Options::centres)
+        let mut options = Options::new().metric(self.metric.unwrap_or_default());
+        if let Some(signature) = self.signature {
+            options = options.signature(signature);
+        }
+        if let Some(length) = self.length {
+            options = options.length(length);
+        }
+        if let Some(degree) = self.polynomial {
+            options = options.polynomial(degree);
+        }
+        if let Some(centres) = self.centres {
+            options = options.centres(centres);
+        }
+        options
     }
 }
 
@@ -125,8 +202,14 @@ pub(super) struct Comparing {
 
 impl Comparing {
     pub fn query<'a>(&self, snapshot: &'a Snapshot) -> Query<'a> {
-        let query = self.dtw.into_iter().fold(snapshot.query().mirror(self.mirror), Query::dtw);
-        self.max_rotation.into_iter().fold(query, Query::max_rotation)
+        let mut query = snapshot.query().mirror(self.mirror);
+        if let Some(band) = self.dtw {
+            query = query.dtw(band);
+        }
+        if let Some(degrees) = self.max_rotation {
+            query = query.max_rotation(degrees);
+        }
+        query
     }
 }
 

@@ -57,7 +57,7 @@ const STATS_COLUMNS: [&str; 6] =
 
 impl Query {
     pub fn run(self, console: &Console) -> Result<()> {
-        let snapshot = self.searching.snapshot(&self.collection, console)?;
+        let snapshot = self.searching.snapshot_for(&self.inputs, &self.collection, console)?;
         let query = self.searching.comparing.query(&snapshot).method(self.method);
         let query = self.k.into_iter().fold(query, crate::Query::k);
         let query = self.candidates.into_iter().fold(query, crate::Query::candidates);

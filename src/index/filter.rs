@@ -127,6 +127,7 @@ impl Snapshot {
         if conditions.is_empty() {
             return Ok(self.clone());
         }
+        self.check_comparable(conditions)?;
         let columns =
             conditions.iter().map(|condition| self.column(&condition.field)).collect::<Result<Vec<_>>>()?;
         // For each condition, whether it has met a value that it cannot be compared with, and one that it can.
@@ -160,6 +161,18 @@ impl Snapshot {
     pub fn having(&self, field: &str) -> Result<Self> {
         let column = self.column(field)?;
         self.keeping(|record| column.of(record).is_some())
+    }
+
+    /// Sizes and places in other units than the index's are not compared with a number. The other conditions may leave
+    /// those shapes out.
+    fn check_comparable(&self, conditions: &[Condition]) -> Result<()> {
+        for Condition { field, .. } in conditions {
+            if let Some(mark) = self.mark_against(field) {
+                let others = conditions.iter().filter(|other| self.mark_against(&other.field).is_none());
+                self.filter(&others.cloned().collect::<Vec<_>>())?.refuse_marked(field, mark)?;
+            }
+        }
+        Ok(())
     }
 
     fn keeping(&self, passes: impl Fn(&Record) -> bool + Sync) -> Result<Self> {

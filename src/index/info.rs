@@ -2,7 +2,7 @@
 
 use super::Snapshot;
 use crate::storage::PAGE_SIZE;
-use crate::{Metric, Signature};
+use crate::{Crs, Metric, Signature, Units};
 
 /// The size and the settings of an index.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +30,10 @@ pub struct Info {
     pub metric: Metric,
     /// The degree of the polynomial that is kept for each shape, if one is.
     pub polynomial: Option<usize>,
+    /// The map that its places are on, if its outlines came from one.
+    pub crs: Option<Crs>,
+    /// What its sizes are in, if its outlines have said.
+    pub units: Option<Units>,
     /// The names of the metadata fields.
     pub fields: Vec<String>,
 }
@@ -51,6 +55,8 @@ impl Snapshot {
             channels: manifest.settings.channels,
             metric: manifest.settings.metric,
             polynomial: manifest.settings.degree,
+            crs: self.crs(),
+            units: self.units(),
             fields: manifest.fields.clone(),
         }
     }

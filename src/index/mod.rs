@@ -19,6 +19,7 @@ mod rows;
 mod searching;
 mod shards;
 mod snapshot;
+mod space;
 mod stored;
 mod verify;
 mod writer;

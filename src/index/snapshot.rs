@@ -5,6 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::space::Space;
+use crate::Signature;
 use crate::distance::Fourier;
 use crate::segment::{Reader, Segment};
 use crate::shape::{Recipe, Shape};
@@ -122,7 +124,21 @@ impl Snapshot {
     /// The signature that a shape has in this index, channel after channel. Empty if none is settled yet.
     pub fn signature(&self, shape: &Shape) -> Result<Vec<f32>> {
         let Some(plan) = &self.state.plan else { return Ok(Vec::new()) };
-        Ok(plan.recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?.series)
+        // Only a raw signature has units.
+        let space = if plan.recipe.signature == Signature::Raw { self.space() } else { Space::default() };
+        Ok(space.apply(plan.recipe, shape)?.series)
+    }
+
+    /// How shapes become series, once that is settled.
+    #[cfg(feature = "formats")]
+    pub(crate) fn signature_kind(&self) -> Option<Signature> {
+        self.state.manifest.settings.signature
+    }
+
+    /// The shapes that it has held, deleted or not.
+    #[cfg(feature = "formats")]
+    pub(crate) fn rows(&self) -> usize {
+        self.state.manifest.segments.iter().map(|entry| entry.rows as usize).sum()
     }
 
     /// The number of shapes.

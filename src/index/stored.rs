@@ -1,6 +1,7 @@
 //! Reading shapes back out of an index.
 
 use super::Snapshot;
+use super::space::PLACE_MARK;
 use crate::codec::Record;
 use crate::{Metadata, Outline, Result, RowAddress};
 
@@ -21,7 +22,7 @@ pub struct StoredShape {
     pub metadata: Metadata,
     /// Its signature, channel after channel.
     pub series: Vec<f32>,
-    /// If it came as an outline, in the source's coordinates: its vertices, or 512 evenly spaced points if
+    /// If it came as an outline, in the source's coordinates or on the index's map: its vertices, or 512 evenly spaced points if
     /// it had more.
     pub outline: Option<Outline>,
 }
@@ -69,9 +70,11 @@ impl Snapshot {
     pub(super) fn stored(&self, address: RowAddress) -> Result<StoredShape> {
         let reader = self.reader(address.segment(), None);
         let record = reader.record(address.row)?;
+        let metadata = self.metadata(address, &record)?;
+        let place_mark = metadata.get(PLACE_MARK).map(ToString::to_string);
         Ok(StoredShape {
-            outline: reader.outline(&record)?.map(|outline| outline.decode()),
-            metadata: self.metadata(address, &record)?,
+            outline: reader.outline(&record)?.map(|outline| self.space().show(outline.decode(), place_mark)),
+            metadata,
             id: record.id,
             label: record.label.map(str::to_owned),
             source: record.source.map(str::to_owned),

@@ -11,6 +11,7 @@ use super::ids::{IdHash, IdSet};
 use super::measures::{NamedValue, fields_of};
 use super::merge::{Candidate, MergePolicy};
 use super::snapshot::find_live;
+use super::space::{Measures, Space};
 use super::{Condition, Options, Snapshot};
 use crate::codec::{Field, Record, polynomial};
 use crate::progress::Tally;
@@ -43,6 +44,8 @@ pub struct Writer {
     /// The position of each name among the manifest's fields.
     field_numbers: HashMap<String, usize>,
     replaced_sources: HashSet<Arc<str>>,
+    /// The map and the units, once the manifest has notes of them.
+    noted_space: Option<Space>,
     pub(super) policy: MergePolicy,
     /// Whether a write has failed, and left the staged shapes in doubt.
     is_broken: bool,
@@ -51,9 +54,18 @@ pub struct Writer {
     transaction: Transaction,
 }
 
+/// What a new shape takes the place of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Replacing {
+    Nothing,
+    SameId,
+    SameIdAndSource,
+}
+
 /// All that can be worked out about a new shape without changing the writer, and so on any thread.
 struct Prepared {
     measured: Measured,
+    measures: Option<Measures>,
     polynomial: Vec<f32>,
     id_hash: IdHash,
     /// The live row that has the same id.
@@ -63,6 +75,7 @@ struct Prepared {
 /// What a thread needs of the writer to prepare shapes.
 struct Preparer<'a> {
     recipe: Recipe,
+    space: &'a Space,
     manifest: &'a Manifest,
     segments: &'a [Arc<Segment>],
     staged_ids: &'a IdSet,
@@ -91,6 +104,7 @@ impl Writer {
             staging: None,
             staged_ids: IdSet::default(),
             replaced_sources: HashSet::new(),
+            noted_space: None,
             policy: MergePolicy::default(),
             is_broken: false,
             watcher: Box::new(()),
@@ -115,7 +129,7 @@ impl Writer {
 
     /// Adds shapes in order, up to the first that fails, computing their signatures on all cores.
     pub fn add_all(&mut self, shapes: &[Shape]) -> Result<()> {
-        self.insert(shapes, false)
+        self.insert(shapes, Replacing::Nothing)
     }
 
     /// Adds a shape in the place of any that has its id, and of all that came from its source. If it has no label,
@@ -126,7 +140,12 @@ impl Writer {
 
     /// [`replace`](Self::replace) for many shapes, as [`add_all`](Self::add_all) is for `add`.
     pub fn replace_all(&mut self, shapes: &[Shape]) -> Result<()> {
-        self.insert(shapes, true)
+        self.insert(shapes, Replacing::SameIdAndSource)
+    }
+
+    /// Adds each shape in the place of any that has its id. The others from its source stay.
+    pub fn upsert_all(&mut self, shapes: &[Shape]) -> Result<()> {
+        self.insert(shapes, Replacing::SameId)
     }
 
     /// Deletes a shape. It is an error if the index had none with this id.
@@ -200,7 +219,7 @@ impl Writer {
         Ok(())
     }
 
-    fn insert(&mut self, shapes: &[Shape], replace: bool) -> Result<()> {
+    fn insert(&mut self, shapes: &[Shape], replacing: Replacing) -> Result<()> {
         self.ensure_sound()?;
         let Some(first) = shapes.first() else { return Ok(()) };
         let settings = self.manifest.settings;
@@ -218,8 +237,11 @@ impl Writer {
             {
                 self.irreversibly(Self::write_full_segment)?;
             }
+            let space = self.noted_space.clone().unwrap_or_else(|| self.before.space());
+            let space = space.or_first_of(batch.iter().map(|shape| &shape.geometry));
             let preparer = Preparer {
                 recipe,
+                space: &space,
                 manifest: &self.manifest,
                 segments: &self.segments,
                 staged_ids: &self.staged_ids,
@@ -227,20 +249,31 @@ impl Writer {
             let prepared: Vec<_> =
                 batch.par_iter().with_min_len(SHAPES_PER_TASK).map(|shape| preparer.prepare(shape)).collect();
             for (shape, prepared) in batch.iter().zip(prepared) {
-                self.push(shape, prepared?, recipe, replace)?;
+                self.push(shape, prepared?, recipe, replacing)?;
+                if shape.geometry.outline().is_some() && self.noted_space.as_ref() != Some(&space) {
+                    self.note_space(&space);
+                    self.noted_space = Some(space.clone());
+                }
             }
         }
         Ok(())
     }
 
-    fn push(&mut self, shape: &Shape, prepared: Prepared, recipe: Recipe, replace: bool) -> Result<()> {
-        let Prepared { measured, polynomial, id_hash, same_id } = prepared;
-        let is_replaceable =
-            |address: RowAddress| replace && address.segment() < self.before.state.segments.len();
+    fn push(
+        &mut self,
+        shape: &Shape,
+        prepared: Prepared,
+        recipe: Recipe,
+        replacing: Replacing,
+    ) -> Result<()> {
+        let Prepared { measured, measures, polynomial, id_hash, same_id } = prepared;
+        let is_replaceable = |address: RowAddress| {
+            replacing != Replacing::Nothing && address.segment() < self.before.state.segments.len()
+        };
         if self.staged_ids.contains(id_hash) || !same_id.is_none_or(is_replaceable) {
             return Err(Error::RepeatedId { path: self.transaction.home().to_owned(), id: shape.id.clone() });
         }
-        let fields = fields_of(shape, measured.contour.as_ref());
+        let fields = fields_of(shape, measures.as_ref());
         let new_names = fields.iter().filter(|field| !self.field_numbers.contains_key(field.name)).count();
         if self.field_numbers.len() + new_names > MAX_FIELDS {
             return Err(shape.error(format!("an index can name at most {MAX_FIELDS} metadata fields")));
@@ -248,9 +281,7 @@ impl Writer {
         let inherited_label = self.inherited_label(shape, same_id)?;
 
         self.irreversibly(|writer| {
-            if replace {
-                writer.delete_replaced(shape, same_id)?;
-            }
+            writer.delete_replaced(shape, same_id, replacing)?;
             writer.manifest.settings.settle(recipe);
             writer.staged_ids.insert(id_hash);
             let record = Record {
@@ -293,11 +324,17 @@ impl Writer {
         self.manifest.segments[address.segment()].deleted.insert(address.row);
     }
 
-    fn delete_replaced(&mut self, shape: &Shape, same_id: Option<RowAddress>) -> Result<()> {
+    fn delete_replaced(
+        &mut self,
+        shape: &Shape,
+        same_id: Option<RowAddress>,
+        replacing: Replacing,
+    ) -> Result<()> {
         if let Some(address) = same_id {
             self.delete_row(address);
         }
         if let Some(source) = &shape.source
+            && replacing == Replacing::SameIdAndSource
             && self.replaced_sources.insert(source.clone())
         {
             self.delete_source(source)?;
@@ -357,7 +394,9 @@ impl Preparer<'_> {
                 return Err(shape.error(format!("the field {name:?} is {value}; a number must be finite")));
             }
         }
-        let measured = self.recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?;
+        let measured = self.space.apply(self.recipe, shape)?;
+        let outline = shape.geometry.outline().zip(measured.contour.as_ref());
+        let measures = outline.map(|(outline, contour)| self.space.measure(outline, contour));
         let readers = self.segments.iter().map(|segment| segment.reader(None));
         let same_id = find_live(readers, &self.manifest.segments, &shape.id)?;
         let mut words = Vec::new();
@@ -366,7 +405,13 @@ impl Preparer<'_> {
                 .map_err(|cause| shape.error(cause))?;
             words = polynomial::encode(&fitted);
         }
-        Ok(Prepared { measured, polynomial: words, id_hash: self.staged_ids.hash(&shape.id), same_id })
+        Ok(Prepared {
+            measured,
+            measures,
+            polynomial: words,
+            id_hash: self.staged_ids.hash(&shape.id),
+            same_id,
+        })
     }
 }
 

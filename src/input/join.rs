@@ -3,157 +3,200 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use crate::input::Inputs;
-use crate::input::PassedOver;
-use crate::input::discovery::InputFile;
-use crate::input::table::cells::Field;
-use crate::input::table::rows::Table;
-use crate::input::text::Text;
-use crate::{Error, Result, Shape, Value};
+use super::PassedOver;
+use super::naming::{NamingFields, set_field};
+use super::source::Source;
+use super::table::{self, Field, OwnedRow};
+use crate::{Error, Metadata, Position, Result, Shape};
 
 /// The headings of a column that says which shape a row is about, in order of preference. Without any of
 /// them the first column does.
 const KEYS: [&str; 7] = ["id", "file", "filename", "file_name", "file name", "path", "source"];
 
+/// The header is one of this many rows at the top.
+const TOP_ROWS: usize = 10;
+
 pub(super) struct Join {
     name: String,
-    headings: Vec<String>,
     rows: Vec<JoinRow>,
     by_key: HashMap<String, usize>,
 }
 
 struct JoinRow {
-    line: u64,
+    position: Position,
     key: String,
-    /// By column. An empty cell, and the key's, is `None`.
-    values: Vec<Option<Value>>,
+    fields: Metadata,
     /// The source of the first shape that it matched.
     matched: Option<String>,
 }
 
+impl JoinRow {
+    fn new(position: Position, key: &str, fields: Metadata) -> Self {
+        Self { position, key: plain_path(key), fields, matched: None }
+    }
+}
+
 impl Join {
-    pub fn load(path: &Path, inputs: &Inputs, files: &[InputFile]) -> Result<Self> {
-        let name = path.display().to_string();
-        let (mut table, mut lines) = (Table::open(Text::open(path, &name)?), Vec::new());
-        while let Some(row) = table.next()? {
-            lines.push((row.line, row.owned()));
-        }
-        // A table that joins anything has at least two columns. A title has one, unless it holds a comma.
-        let is_key = |cell: &String| KEYS.iter().any(|key| cell.eq_ignore_ascii_case(key));
-        let wide = (0..lines.len()).filter(|&row| lines[row].1.len() > 1);
-        let header = wide.clone().take(3).find(|&row| is_key(&lines[row].1[0])).or(wide.min());
-        let header = header.ok_or_else(|| {
-            Error::input(&name, "a metadata table needs a header, a column of ids or file names, and a field")
+    /// `files` are the names of the inputs.
+    pub fn load(path: &Path, options: &table::Options, naming: NamingFields, files: &[&str]) -> Result<Self> {
+        let source = Source::file(path, path.display().to_string())?;
+        let (mut rows, delimiter) = table::read_whole(&source)?;
+        let header = header_row(&rows).ok_or_else(|| {
+            source.error("a metadata table needs a header, a column of ids or file names, and a field")
         })?;
-        let (header_line, headings) = lines.drain(..=header).next_back().unwrap_or_default();
-        let at = |line: u64| format!("{name}, line {line}");
+        let OwnedRow { line: header_line, cells: mut headings } =
+            rows.drain(..=header).next_back().expect("it is a row");
+        rows.retain(|row| row.cells != headings);
+        // R writes no heading over its row names.
+        if rows.iter().any(|row| row.cells.len() > headings.len())
+            && rows.iter().zip(1..).all(|(row, number): (_, u64)| row.cell(0) == number.to_string())
+        {
+            headings.insert(0, String::new());
+        }
         let mut seen = HashSet::new();
         if let Some(twice) = headings.iter().find(|heading| !heading.is_empty() && !seen.insert(*heading)) {
-            return Err(Error::input(at(header_line), format!("two columns are called {twice:?}")));
+            return Err(
+                source.error_at(Position::Line(header_line), format!("two columns are called {twice:?}"))
+            );
         }
-        if let Some((line, cells)) = lines.iter().find(|(_, cells)| cells.len() > headings.len()) {
-            return Err(Error::input(
-                at(*line),
-                format!(
-                    "the row has {} cells, and the header on line {header_line} has {}",
-                    cells.len(),
-                    headings.len()
-                ),
-            ));
+        if let Some(wide) = rows.iter().find(|row| row.cells.len() > headings.len()) {
+            let cause = format!(
+                "the row has {} cells, and the header on line {header_line} has {}",
+                wide.cells.len(),
+                headings.len()
+            );
+            return Err(source.error_at(Position::Line(wide.line), cause));
         }
-        let key = key_column(&headings, &lines, files);
 
-        let row = |(line, cells): &(u64, Vec<String>)| JoinRow {
-            line: *line,
-            key: cells
-                .get(key)
-                .map(|key| key.strip_prefix("./").unwrap_or(key).to_owned())
-                .unwrap_or_default(),
-            values: vec![None; cells.len()],
-            matched: None,
-        };
-        let mut rows: Vec<JoinRow> = lines.iter().map(row).collect();
+        let key = key_column(&headings, &rows, files);
+        let keyed = |row: &OwnedRow| JoinRow::new(Position::Line(row.line), row.cell(key), Metadata::new());
+        let mut joined: Vec<JoinRow> = rows.iter().map(keyed).collect();
         for (column, heading) in
             headings.iter().enumerate().filter(|&(column, heading)| column != key && !heading.is_empty())
         {
-            let filled = lines.iter().enumerate().filter_map(|(row, (_, cells))| {
-                Some((row, cells.get(column).filter(|cell| !cell.is_empty())?.as_str()))
-            });
-            let (filled, cells): (Vec<usize>, Vec<&str>) = filled.unzip();
-            let values = Field::new(heading, table.separator, inputs)
-                .values(&cells)
-                .map_err(|doubt| Error::input(format!("{name}, column {heading:?}"), doubt))?;
-            filled.into_iter().zip(values).for_each(|(row, value)| rows[row].values[column] = value);
+            let cells = rows.iter().map(|row| row.cell(column));
+            let field =
+                Field::of(heading, cells.clone(), delimiter, options.decimal, naming).map_err(|doubt| {
+                    Error::undecided(
+                        format!("{}, column {heading:?}", source.name),
+                        doubt,
+                        "decimal",
+                        &[".", ","],
+                    )
+                })?;
+            for (row, cell) in joined.iter_mut().zip(cells) {
+                row.fields.extend(field.value(cell).map(|value| (heading.clone(), value)));
+            }
         }
+        Self::new(source.name.to_string(), joined)
+    }
+
+    /// Rows that a program holds. `None` if no field of theirs names the files or the `ids`.
+    pub fn of_rows(rows: &[Metadata], files: &[&str], ids: Option<&[String]>) -> Result<Option<Self>> {
+        let headings: HashSet<&String> = rows.iter().flat_map(Metadata::keys).collect();
+        let named = |key: &str| headings.iter().copied().find(|heading| heading.eq_ignore_ascii_case(key));
+        let file_names: HashSet<&str> = files.iter().flat_map(|file| names_of(file)).collect();
+        let ids: HashSet<&str> = ids.into_iter().flatten().map(String::as_str).collect();
+        let values = |heading: &String| {
+            rows.iter()
+                .filter_map(|row| row.get(heading))
+                .map(|value| plain_path(&value.to_string()))
+                .collect::<Vec<_>>()
+        };
+        // Bare numbers under `id` could match files called `1.png` and `2.png` by chance.
+        let names_a_file = |value: &String| {
+            value.parse::<u64>().is_err() && file_names.contains(value.split('#').next().unwrap_or_default())
+        };
+        let is_key = |heading: &&String| match heading.eq_ignore_ascii_case("id") {
+            true => {
+                values(heading).iter().any(names_a_file)
+                    || values(heading).iter().all(|value| ids.contains(&**value))
+            }
+            false if heading.eq_ignore_ascii_case("source") => values(heading).iter().any(names_a_file),
+            false => !files.is_empty(),
+        };
+        let Some(key) = KEYS.into_iter().filter_map(named).find(is_key) else { return Ok(None) };
+        let keyed = |(row, number): (&Metadata, u64)| {
+            JoinRow::new(
+                Position::Row(number),
+                &row.get(key).map(ToString::to_string).unwrap_or_default(),
+                row.clone(),
+            )
+        };
+        Self::new("the metadata".to_owned(), rows.iter().zip(0..).map(keyed).collect()).map(Some)
+    }
+
+    fn new(name: String, rows: Vec<JoinRow>) -> Result<Self> {
         let mut by_key = HashMap::new();
         for (index, row) in rows.iter().enumerate().filter(|(_, row)| !row.key.is_empty()) {
             if let Some(earlier) = by_key.insert(row.key.clone(), index) {
-                return Err(Error::input(
-                    at(row.line),
-                    format!("{:?} is on line {} too", row.key, rows[earlier].line),
-                ));
+                let cause = format!("{:?} is on {} too", row.key, rows[earlier].position);
+                return Err(Error::input(format!("{name}, {}", row.position), cause));
             }
         }
-        Ok(Self { name, headings, rows, by_key })
+        Ok(Self { name, rows, by_key })
     }
 
-    /// Gives a shape the fields of its file's row and then of its own. A column called `label` is its label.
+    /// Gives a shape the fields of its file's row, and then of its own.
     pub fn apply(&mut self, shape: &mut Shape, prefix: &str) -> Result<()> {
         let source = shape.source.clone().unwrap_or_default();
-        let (path, id) = (
-            source.strip_prefix(prefix).unwrap_or(&source),
-            shape.id.strip_prefix(prefix).unwrap_or(&shape.id),
-        );
-        let stem = Path::new(path).file_stem().and_then(|stem| stem.to_str());
-        let of_file = endings(path).chain(stem).find_map(|key| self.by_key.get(key));
+        let path = plain_path(source.strip_prefix(prefix).unwrap_or(&source));
+        let id = plain_path(shape.id.strip_prefix(prefix).unwrap_or(&shape.id));
+        let of_file = names_of(&path).find_map(|key| self.by_key.get(key).copied());
         let of_shape =
-            [shape.id.as_str()].into_iter().chain(endings(id)).find_map(|key| self.by_key.get(key));
-        for index in [of_file, of_shape].map(Option::<&usize>::copied).into_iter().flatten() {
+            [&*shape.id].into_iter().chain(endings(&id)).find_map(|key| self.by_key.get(key).copied());
+        for index in of_file.into_iter().chain(of_shape) {
             let row = &mut self.rows[index];
             let first = row.matched.get_or_insert_with(|| source.to_string());
             if **first != *source {
                 let cause = format!("{:?} could be {first} or {source}; give more of the path", row.key);
-                return Err(Error::input(format!("{}, line {}", self.name, row.line), cause));
+                return Err(Error::input(format!("{}, {}", self.name, row.position), cause));
             }
-            for (heading, value) in self
-                .headings
-                .iter()
-                .zip(&row.values)
-                .filter_map(|(heading, value)| Some((heading, value.as_ref()?)))
-            {
-                if heading.eq_ignore_ascii_case("label") {
-                    shape.label = Some(value.to_string());
-                } else {
-                    shape.metadata.insert(heading.clone(), value.clone());
-                }
-            }
+            row.fields.iter().for_each(|(name, value)| set_field(shape, name, value));
         }
         Ok(())
     }
 
-    pub fn unmatched(self) -> PassedOver {
-        let mut unmatched = PassedOver::default();
+    pub fn list_unmatched(&self, unmatched: &mut PassedOver) {
         for row in self.rows.iter().filter(|row| row.matched.is_none()) {
-            unmatched.add(format_args!("{} (line {})", row.key, row.line));
+            unmatched.add(format_args!("{} ({})", row.key, row.position));
         }
-        unmatched
     }
+}
+
+/// A title above the header has one cell, unless it holds a comma, and is then still narrower than the table.
+fn header_row(rows: &[OwnedRow]) -> Option<usize> {
+    let top = &rows[..rows.len().min(TOP_ROWS)];
+    let is_key = |cell: &String| KEYS.iter().any(|key| cell.eq_ignore_ascii_case(key));
+    let filled = |row: &OwnedRow| row.cells.iter().filter(|cell| !cell.is_empty()).count();
+    let widest = top.iter().map(|row| row.cells.len()).max()?;
+    let headed = top.iter().position(|row| row.cells.len() > 1 && row.cells.iter().any(is_key));
+    headed.or_else(|| top.iter().position(|row| row.cells.len() > 1 && filled(row) + 1 >= widest))
 }
 
 /// The column that says which shape a row is about. Bare numbers could match files called `1.png` and `2.png` by
 /// chance, so they give way to a column that names the files, and the row numbers of R and pandas are never used.
-fn key_column(headings: &[String], lines: &[(u64, Vec<String>)], files: &[InputFile]) -> usize {
-    let is_numbers = |column: usize| {
-        lines.iter().filter_map(|(_, cells)| cells.get(column)).all(|cell| cell.parse::<u64>().is_ok())
-    };
+fn key_column(headings: &[String], rows: &[OwnedRow], files: &[&str]) -> usize {
+    let is_numbers = |column: usize| rows.iter().all(|row| row.cell(column).parse::<u64>().is_ok());
     let named = |key: &&str| headings.iter().position(|heading| heading.eq_ignore_ascii_case(key));
-    let key = KEYS.iter().find_map(named).unwrap_or(usize::from(headings[0].is_empty() && is_numbers(0)));
-    if !is_numbers(key) {
-        return key;
+    let headed = KEYS.iter().find_map(named);
+    if let Some(column) = headed.filter(|&column| !is_numbers(column)) {
+        return column;
     }
-    let names: HashSet<&str> = files.iter().flat_map(|file| endings(&file.name)).collect();
-    let is_name = |cell: &String| names.contains(cell.trim_start_matches("./"));
-    lines.iter().find_map(|(_, cells)| cells.iter().position(is_name)).unwrap_or(key)
+    let names: HashSet<&str> = files.iter().flat_map(|file| endings(file)).collect();
+    let names_a_file = |cell: &String| names.contains(&*plain_path(cell));
+    let by_names = rows.iter().find_map(|row| row.cells.iter().position(names_a_file));
+    by_names.or(headed).unwrap_or(usize::from(headings[0].is_empty() && is_numbers(0)))
+}
+
+/// With `/` between folders, as a table from Windows has not, and no `./` before them.
+fn plain_path(path: &str) -> String {
+    path.replace('\\', "/").trim_start_matches("./").to_owned()
+}
+
+/// What a table may call a file: its path, each ending of that, and its name without its own ending.
+fn names_of(path: &str) -> impl Iterator<Item = &str> {
+    endings(path).chain(Path::new(path).file_stem().and_then(|stem| stem.to_str()))
 }
 
 /// A path, then each of its endings that follows a separator.

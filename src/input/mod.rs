@@ -1,19 +1,32 @@
 //! Users' files, read as shapes.
+//!
+//! `discovery` lists what to read. `dispatch` gives each source the reader of its format, which puts records into a
+//! `sink`. The sink has their `rings` checked, and `naming` gives the shapes their ids. `pipeline` drives them all.
 
 mod array;
+mod batches;
+mod coordinates;
 mod discovery;
+mod dispatch;
+mod format;
 mod join;
+mod locate;
+mod naming;
 mod options;
 mod picture;
 mod pipeline;
 mod record;
 mod rings;
 mod sink;
+mod source;
 mod summary;
 mod table;
 mod text;
 mod vector;
 
+pub use array::{Array, Element};
 pub(crate) use discovery::may_hold_shapes;
-pub use options::{Background, Inputs, Objects};
+pub use format::Format;
+pub use options::{Background, Input, Inputs, Objects};
 pub use summary::{PassedOver, Summary};
+pub use table::{Columns, Decimal, Delimiter, Header, series_columns};

@@ -1,28 +1,40 @@
-//! Reads files and folders in order: small files in parallel, large ones as a stream.
+//! What to read, and the user's word on how.
 
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
+use super::{Array, Format, coordinates, naming, table};
 use crate::error::choose;
-use crate::input::Summary;
-use crate::input::array::npy;
-use crate::input::discovery::{self, Format, InputFile};
-use crate::input::picture;
-use crate::input::picture::decode::{self, Picture};
-use crate::input::pipeline::Run;
-use crate::input::sink::{HandOn, Sink};
-use crate::input::table::columns;
-use crate::input::table::sktime;
-use crate::input::text::Text;
-use crate::input::vector::json;
-use crate::input::vector::shapefile;
-use crate::input::vector::svg;
-use crate::input::vector::tps;
-use crate::{Error, Frame, Result, Shape};
+use crate::{Crs, Error, Frame, Metadata, Result, Snapshot, Watcher};
 
-/// Files up to this size are read whole, many at a time.
-const SMALL: u64 = 1 << 20;
+/// Something to read shapes from.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// A file, or a folder to read recursively. `-` is standard input.
+    Path(&'a Path),
+    /// The contents of a file, read as if it had this name.
+    Bytes {
+        /// Its ending tells the format, and it starts each id.
+        name: &'a str,
+        /// The contents.
+        bytes: &'a [u8],
+    },
+    /// Series, outlines or masks, read as a `.npy` is. Like those below, its shapes are numbered if they have no ids.
+    Array(&'a dyn Array),
+    /// Delimited text.
+    Table(&'a str),
+    /// A GeoJSON document.
+    GeoJson(&'a str),
+    /// Geometries that a program holds, written as GeoJSON only to be handed over.
+    Geometry {
+        /// A geometry, a feature or a collection of features.
+        geojson: &'a str,
+        /// The map that they are on, as a code or as WKT. With none, they are on that of the index that they are for, or else planar.
+        crs: Option<&'a str>,
+    },
+}
 
 /// Which of an image's objects, and of a feature's parts, become shapes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,26 +82,64 @@ impl FromStr for Background {
     }
 }
 
-/// Files and folders to read shapes from.
+/// Files and folders to read shapes from, and how to read them.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Inputs {
     pub(super) paths: Vec<PathBuf>,
+    pub(super) format: Option<Format>,
     pub(super) objects: Objects,
     pub(super) background: Option<Background>,
-    pub(super) coordinates: Option<Frame>,
-    pub(super) geometry: Option<String>,
-    pub(super) label: Option<String>,
-    pub(super) id_from: Option<String>,
-    pub(super) id_prefix: String,
-    pub(super) metadata: Option<PathBuf>,
+    pub(super) layer: Option<String>,
+    pub(super) table: table::Options,
+    pub(super) coordinates: coordinates::Options,
+    pub(super) naming: naming::Options,
     pub(super) skip_unreadable: bool,
+    pub(super) strict: bool,
+    /// The index that the shapes are for.
+    pub(super) target: Option<Snapshot>,
+    pub(super) watcher: Option<Arc<dyn Watcher>>,
 }
 
 impl Inputs {
-    /// Folders are read recursively, in sorted order.
+    /// Folders are read recursively, in sorted order. `-` is standard input.
     pub fn new(paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         Self { paths: paths.into_iter().map(|path| path.as_ref().to_owned()).collect(), ..Self::default() }
+    }
+
+    /// Sets the option that the method of this name does, from text as a user would type it.
+    ///
+    /// ```
+    /// let inputs = ridx::formats::Inputs::new(["wings.csv"]).set("columns", "x=east,y=north")?.set("decimal", ",")?;
+    /// # Ok::<(), ridx::Error>(())
+    /// ```
+    pub fn set(self, option: &str, value: &str) -> Result<Self> {
+        Ok(match option {
+            "format" => self.format(value.parse()?),
+            "objects" => self.objects(value.parse()?),
+            "background" => self.background(value.parse()?),
+            "layer" => self.layer(value),
+            "coordinates" if value.eq_ignore_ascii_case("latlon") => self.latitude_first(),
+            "coordinates" => self.coordinates(value.parse()?),
+            "crs" => self.crs(crs_or_prj(value)?),
+            "delimiter" => self.delimiter(value.parse()?),
+            "decimal" => self.decimal(value.parse()?),
+            "header" => self.header(value.parse()?),
+            "columns" => self.columns(value.parse()?),
+            "geometry" => self.geometry(value),
+            "image_size" => self.image_size(table::parse_size(value)?),
+            "label" => self.label(value),
+            "id_from" => self.id_from(value),
+            "id_prefix" => self.id_prefix(value),
+            "key" => self.key(value),
+            "metadata" => self.metadata(value),
+            _ => return Err(Error::Usage(format!("there is no option for reading called {option:?}"))),
+        })
+    }
+
+    /// What the inputs are, whatever their names and contents suggest. In a folder, it is for text and arrays.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
     }
 
     /// Which objects and parts to take.
@@ -102,34 +152,115 @@ impl Inputs {
         Self { background: Some(background), ..self }
     }
 
-    /// What coordinates mean, in every format but images, SVG and COCO.
-    pub fn coordinates(self, frame: Frame) -> Self {
-        Self { coordinates: Some(frame), ..self }
+    /// The one shapefile to read from a zip that has several.
+    pub fn layer(self, name: impl Into<String>) -> Self {
+        Self { layer: Some(name.into()), ..self }
+    }
+
+    /// What coordinates mean, in every format but those that belong to a picture or a drawing.
+    pub fn coordinates(mut self, frame: Frame) -> Self {
+        self.coordinates.frame = Some(frame);
+        self.coordinates.is_latitude_first = false;
+        self
+    }
+
+    /// Says that coordinates are degrees, with the latitude first. As text it is `coordinates` set to `latlon`.
+    pub fn latitude_first(mut self) -> Self {
+        self.coordinates.frame = Some(Frame::LonLat);
+        self.coordinates.is_latitude_first = true;
+        self
+    }
+
+    /// The map that coordinates are on, whatever the files say.
+    pub fn crs(mut self, crs: Crs) -> Self {
+        self.coordinates.crs = Some(crs);
+        self
+    }
+
+    /// What parts the cells of a table.
+    pub fn delimiter(mut self, delimiter: table::Delimiter) -> Self {
+        self.table.delimiter = Some(delimiter);
+        self
+    }
+
+    /// The decimal mark of a table's numbers.
+    pub fn decimal(mut self, decimal: table::Decimal) -> Self {
+        self.table.decimal = Some(decimal);
+        self
+    }
+
+    /// Where a table's headings are.
+    pub fn header(mut self, header: table::Header) -> Self {
+        self.table.header = Some(header);
+        self
+    }
+
+    /// Which columns of a table hold x, y, the id and the label.
+    pub fn columns(mut self, columns: table::Columns) -> Self {
+        self.table.columns = columns;
+        self
     }
 
     /// The column of WKT, in a table that has several.
-    pub fn geometry(self, column: impl Into<String>) -> Self {
-        Self { geometry: Some(column.into()), ..self }
+    pub fn geometry(mut self, column: impl Into<String>) -> Self {
+        self.table.geometry = Some(column.into());
+        self
+    }
+
+    /// The width and height of the pictures that YOLO's labels are shares of, where those pictures are not at hand.
+    pub fn image_size(mut self, size: [u32; 2]) -> Self {
+        self.table.image_size = Some(size);
+        self
     }
 
     /// The field that is the label. For a table of series it may be a column's number, from 1, or `none`.
-    pub fn label(self, field: impl Into<String>) -> Self {
-        Self { label: Some(field.into()), ..self }
+    pub fn label(mut self, field: impl Into<String>) -> Self {
+        self.naming.label = Some(field.into());
+        self
     }
 
     /// The field that follows the path and `#` in each id. `position` numbers the records instead.
-    pub fn id_from(self, field: impl Into<String>) -> Self {
-        Self { id_from: Some(field.into()), ..self }
+    pub fn id_from(mut self, field: impl Into<String>) -> Self {
+        self.naming.id_from = Some(field.into());
+        self
     }
 
-    /// Puts this before every id, and before the source's name, so that two files of one name stay apart.
-    pub fn id_prefix(self, prefix: impl Into<String>) -> Self {
-        Self { id_prefix: prefix.into(), ..self }
+    /// The field whose value is the whole id, with no path. Replacing then goes by id alone. Where there is no such
+    /// field, `id` is a record's own id, and `file` the name of its file.
+    pub fn key(mut self, field: impl Into<String>) -> Self {
+        self.naming.key = Some(field.into());
+        self
+    }
+
+    /// Puts this before every id, and before the source's name.
+    pub fn id_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.naming.id_prefix = prefix.into();
+        self
     }
 
     /// Joins a table of more fields, by id or by file name.
-    pub fn metadata(self, table: impl Into<PathBuf>) -> Self {
-        Self { metadata: Some(table.into()), ..self }
+    pub fn metadata(mut self, table: impl Into<PathBuf>) -> Self {
+        self.naming.metadata = Some(table.into());
+        self
+    }
+
+    /// Rows of more fields. They are joined as a table is if a field names the files or the ids, and else go to the
+    /// shapes in turn.
+    pub fn rows(mut self, rows: Vec<Metadata>) -> Self {
+        self.naming.rows = Some(rows.into());
+        self
+    }
+
+    /// An id for each shape, in turn.
+    pub fn ids(mut self, ids: Vec<String>) -> Self {
+        self.naming.ids = Some(ids.into());
+        self
+    }
+
+    /// A label for each shape, in turn.
+    pub fn labels(mut self, labels: Vec<Option<String>>) -> Self {
+        self.naming.labels = Some(labels.into());
+        self
     }
 
     /// Whether a damaged file is left out, whole, or fails the run.
@@ -137,105 +268,36 @@ impl Inputs {
         Self { skip_unreadable, ..self }
     }
 
-    pub(super) fn numbers_records(&self) -> bool {
-        self.id_from.as_deref() == Some("position")
+    /// Whether it is an error if a file that is given by itself has no shape. It always is where ids, labels or rows
+    /// go to the shapes in turn, since the rest would shift.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
     }
 
-    /// Hands every shape to `take`, in order and in batches. It is an error if there is none. After a damaged
-    /// file the rest are only checked, so that the error lists them all.
-    pub fn read(&self, take: impl FnMut(Vec<Shape>) -> Result<()> + Send) -> Result<Summary> {
-        let mut summary = Summary::default();
-        let mut files = discovery::list(&self.paths, &mut summary)?;
-
-        if let Some(table) = self.metadata.as_ref().and_then(|table| table.canonicalize().ok()) {
-            files.retain(|file| {
-                file.path.file_name() != table.file_name()
-                    || file.path.canonicalize().is_ok_and(|path| path != table)
-            });
-        }
-        let mut run = Run::new(self, &files, take)?;
-        run.summary = summary;
-        let is_small = |file: &InputFile| file.bytes <= SMALL || file.format == Format::Image;
-        for files in files.chunk_by(|a, b| is_small(a) && is_small(b)) {
-            match files {
-                [large] if !is_small(large) => run.stream(large)?,
-                _ => {
-                    files.chunks(64 * rayon::current_num_threads()).try_for_each(|files| run.gather(files))?
-                }
-            }
-        }
-        run.finish()
+    /// The index that the shapes are to be compared with. Where an input could be read in two ways, and only one
+    /// suits the index, that one is taken: geometries with no CRS are on the index's map, for one.
+    pub fn suiting(self, snapshot: &Snapshot) -> Self {
+        Self { target: Some(snapshot.clone()), ..self }
     }
 
-    /// Reads GeoJSON from memory, with these options and in the place of the paths. A shape's id is its feature's
-    /// own, or else empty.
-    pub fn read_geojson(
-        &self,
-        text: &str,
-        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
-    ) -> Result<Summary> {
-        self.read_memory("", take, |sink| {
-            json::read(Text::new("GeoJSON", Cursor::new(text.to_owned()))?, sink)
-        })
+    /// Lets the shapes lack the fields that are to name them, and the table of metadata match none. This is for
+    /// queries, when those options were meant for the collection.
+    pub fn loosely_named(mut self) -> Self {
+        self.naming.is_loose = true;
+        self
     }
 
-    /// The same for a mask or a grey picture called `name`, row after row.
-    pub fn read_pixels(
-        &self,
-        name: &str,
-        width: usize,
-        values: &[f64],
-        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
-    ) -> Result<Summary> {
-        let [width, height] =
-            [width, values.len() / width.max(1)].map(|side| side.try_into().unwrap_or(u32::MAX));
-        decode::check_size(width, height).map_err(|cause| Error::input(name, cause))?;
-        self.read_memory(name, take, |sink| {
-            picture::read_picture(&Picture::from_values(width, height, values.iter().copied()), sink)
-        })
+    /// Has the reading report to `watcher`, which can stop it.
+    pub fn watched(self, watcher: impl Watcher + 'static) -> Self {
+        Self { watcher: Some(Arc::new(watcher)), ..self }
     }
+}
 
-    fn read_memory(
-        &self,
-        name: &str,
-        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
-        read: impl FnOnce(&mut Sink) -> Result<()>,
-    ) -> Result<Summary> {
-        let file = InputFile {
-            path: PathBuf::new(),
-            name: name.into(),
-            label: None,
-            format: Format::Text,
-            bytes: 0,
-        };
-        let mut run = Run::new(self, &[], take)?;
-        // With no file to come from, a shape replaces only the one with its id.
-        let mut hand_on = |mut shapes: Vec<Shape>| {
-            shapes.iter_mut().for_each(|shape| shape.source = None);
-            run.hand_on(shapes)
-        };
-        let mut sink = Sink::new(&file, self, &mut hand_on);
-        run.summary = read(&mut sink).and_then(|()| sink.finish())?;
-        run.finish()
+/// A CRS, or the path of a .prj that holds one.
+fn crs_or_prj(text: &str) -> Result<Crs> {
+    if text.to_ascii_lowercase().ends_with(".prj") {
+        let source = super::source::Source::file(Path::new(text), text)?;
+        return super::text::Text::sample(&source, super::text::SAMPLE)?.parse();
     }
-
-    pub(super) fn read_file(&self, file: &InputFile, hand_on: &mut HandOn) -> Result<Summary> {
-        let (mut sink, text) = (Sink::new(file, self, hand_on), || Text::open(&file.path, &file.name));
-        match file.format {
-            Format::Image => picture::read(&mut sink),
-            Format::Npy => npy::read(&mut sink),
-            Format::Svg => svg::read(text()?, &mut sink),
-            Format::Shapefile => shapefile::read(&mut sink),
-            Format::Tps => tps::read(text()?, &mut sink),
-            Format::Json => json::read(text()?, &mut sink),
-            Format::Text => match text()? {
-                text if text.sample.contains('\0') => sink.stray(discovery::UNKNOWN),
-                text if json::recognises(&text.sample) => json::read(text, &mut sink),
-                text if tps::recognises(&text.sample) => tps::read(text, &mut sink),
-                text if sktime::recognises(&text.sample) => sktime::read(text, &mut sink),
-                text => columns::read(text, &mut sink),
-            },
-        }?;
-        sink.finish()
-    }
+    text.parse()
 }

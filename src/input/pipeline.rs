@@ -1,155 +1,271 @@
-//! One pass over inputs: names each shape, hands it on, and keeps the account.
-
-use std::collections::BTreeSet;
+//! One pass over inputs, in order: small ones many at a time, and large ones as a stream.
 
 use rayon::prelude::*;
 
-use crate::input::Inputs;
-use crate::input::Objects;
-use crate::input::Summary;
-use crate::input::discovery::InputFile;
-use crate::input::join::Join;
-use crate::{Error, Result, Shape, Value};
+use super::discovery::{Item, Kind, Listing};
+use super::naming::Namer;
+use super::sink::{Found, HandOn, Policy, Sink};
+use super::{Format, Input, Inputs, Objects, Summary};
+use crate::{Error, Result, Shape, Writer};
 
-pub(super) struct Run<'a, Take> {
-    inputs: &'a Inputs,
-    take: Take,
-    join: Option<Join>,
-    pub summary: Summary,
-    damaged: Vec<Error>,
-    /// Until a shape has had the field that is to be the label: the fields that there were.
-    unlabelled: Option<BTreeSet<String>>,
-}
+/// Sources of up to this many bytes are read whole, many at a time.
+const SMALL: u64 = 1 << 20;
 
-impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Run<'a, Take> {
-    pub fn new(inputs: &'a Inputs, files: &[InputFile], take: Take) -> Result<Self> {
-        let join = inputs.metadata.as_deref().map(|table| Join::load(table, inputs, files)).transpose()?;
-        Ok(Self {
-            inputs,
-            take,
-            join,
-            summary: Summary::default(),
-            damaged: Vec::new(),
-            unlabelled: Some(BTreeSet::new()),
-        })
+/// How many of those there are for each thread.
+const SMALL_PER_THREAD: usize = 64;
+
+impl Inputs {
+    /// Hands every shape to `take`, in order and in batches. It is an error if there is none. After a damaged
+    /// file the rest are only checked, so that the error lists them all.
+    pub fn read(&self, take: impl FnMut(Vec<Shape>) -> Result<()> + Send) -> Result<Summary> {
+        self.read_from(&self.path_inputs(), take)
     }
 
-    pub fn gather(&mut self, files: &[InputFile]) -> Result<()> {
-        let inputs = self.inputs;
-        let read = |file| {
-            let mut shapes = Vec::new();
-            let summary = inputs.read_file(file, &mut |batch| {
-                shapes.extend(batch);
+    /// The same for these inputs, in the place of the paths. No inputs give no shapes.
+    pub fn read_from(
+        &self,
+        inputs: &[Input],
+        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        self.run(inputs, Listing::of(inputs, self.format)?, take)
+    }
+
+    /// Adds every shape to a writer. With `replace`, each takes the place of any with its id, and a file's shapes
+    /// take the place of all that came from it before.
+    pub fn store(&self, writer: &mut Writer, replace: bool) -> Result<Summary> {
+        self.store_from(&self.path_inputs(), writer, replace)
+    }
+
+    /// The same for these inputs, in the place of the paths. A shape with no id gets the index's next free number.
+    pub fn store_from(&self, inputs: &[Input], writer: &mut Writer, replace: bool) -> Result<Summary> {
+        let mut options = self.clone().suiting(writer.before());
+        options.naming.numbers_after = Some(writer.before().clone());
+        let replaces_files = replace && options.naming.key.is_none();
+        let summary = options.read_from(inputs, |shapes| match replace {
+            true if replaces_files => writer.replace_all(&shapes),
+            true => writer.upsert_all(&shapes),
+            false => writer.add_all(&shapes),
+        })?;
+        if replaces_files {
+            summary.empty.iter().try_for_each(|source| writer.delete_source(source))?;
+        }
+        Ok(summary)
+    }
+
+    fn path_inputs(&self) -> Vec<Input<'_>> {
+        self.paths.iter().map(|path| Input::Path(path)).collect()
+    }
+
+    fn run(
+        &self,
+        inputs: &[Input],
+        listing: Listing,
+        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        let Listing { mut items, damaged, summary } = listing;
+        if let Some(table) = self.naming.metadata.as_ref().and_then(|table| table.canonicalize().ok()) {
+            let is_table = |path: &std::path::Path| {
+                path.file_name() == table.file_name() && path.canonicalize().is_ok_and(|path| path == table)
+            };
+            items.retain(|item| !item.source.path().is_some_and(is_table));
+        }
+        let mut pass = Pass {
+            options: self,
+            take,
+            namer: Namer::new(&self.naming, &self.table, &items)?,
+            summary,
+            damaged,
+            bytes_done: 0,
+            bytes: items.iter().map(|item| item.source.size).sum(),
+        };
+        for items in items.chunk_by(|a, b| is_small(a) && is_small(b)) {
+            match items {
+                [only] => pass.stream(only)?,
+                _ => items
+                    .chunks(SMALL_PER_THREAD * rayon::current_num_threads())
+                    .try_for_each(|items| pass.gather(items))?,
+            }
+        }
+        pass.finish(inputs)
+    }
+}
+
+/// A picture is decoded whole, whatever its size.
+fn is_small(item: &Item) -> bool {
+    match item.kind {
+        Kind::Array(array) => {
+            array.shape().len() < 3 && array.shape().iter().product::<usize>() as u64 <= SMALL
+        }
+        _ => item.source.size <= SMALL || item.format == Some(Format::Picture),
+    }
+}
+
+struct Pass<'a, Take> {
+    options: &'a Inputs,
+    take: Take,
+    namer: Namer<'a>,
+    summary: Summary,
+    damaged: Vec<Error>,
+    bytes_done: u64,
+    bytes: u64,
+}
+
+impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
+    fn gather(&mut self, items: &[Item]) -> Result<()> {
+        let options = self.options;
+        let policy = self.policy();
+        let read = |item| {
+            let mut found = Vec::new();
+            let summary = read_one(options, item, policy, &mut |batch| {
+                found.extend(batch);
                 Ok(())
             })?;
-            Ok((shapes, summary))
+            Ok((found, summary))
         };
-        let mut batch = Vec::new();
-        for read in files.par_iter().with_max_len(1).map(read).collect::<Vec<_>>() {
-            match read {
-                Ok((shapes, summary)) => {
-                    batch.extend(shapes);
-                    self.summary.merge(summary);
+        let outcomes: Vec<Result<_>> = items.par_iter().with_max_len(1).map(read).collect();
+        let mut shapes = Vec::new();
+        for (item, outcome) in items.iter().zip(outcomes) {
+            self.namer.begin(item);
+            let summary = match outcome {
+                Ok((found, summary)) => {
+                    shapes.extend(self.name(item, found)?);
+                    Ok(summary)
                 }
-                Err(error) => self.damaged.push(error),
-            }
+                Err(error) => Err(error),
+            };
+            self.account(item, summary)?;
         }
-        self.hand_on(batch)
+        self.hand_on(shapes)
     }
 
-    pub fn stream(&mut self, file: &InputFile) -> Result<()> {
-        let (inputs, mut refused) = (self.inputs, false);
+    fn stream(&mut self, item: &Item) -> Result<()> {
+        let options = self.options;
+        let policy = self.policy();
         // What is handed on cannot be taken back, so a file that might be skipped is read through first.
-        let checked =
-            if inputs.skip_unreadable { inputs.read_file(file, &mut |_| Ok(())).map(drop) } else { Ok(()) };
-        let mut hand_on = |shapes| self.hand_on(shapes).inspect_err(|_| refused = true);
-        match checked.and_then(|()| inputs.read_file(file, &mut hand_on)) {
-            Ok(summary) => self.summary.merge(summary),
-            Err(error) if refused => return Err(error),
-            Err(error) => self.damaged.push(error),
+        if options.skip_unreadable
+            && let Err(error) = read_one(options, item, policy, &mut |_| Ok(()))
+        {
+            return self.account(item, Err(error));
         }
-        Ok(())
+        self.namer.begin(item);
+        let mut was_refused = false;
+        let mut hand_on = |found| {
+            let taken = self.name(item, found).and_then(|shapes| self.hand_on(shapes));
+            was_refused = taken.is_err();
+            taken
+        };
+        match read_one(options, item, policy, &mut hand_on) {
+            Err(error) if was_refused => Err(error),
+            outcome => self.account(item, outcome),
+        }
     }
 
-    pub fn hand_on(&mut self, mut shapes: Vec<Shape>) -> Result<()> {
-        if shapes.is_empty() || !(self.damaged.is_empty() || self.inputs.skip_unreadable) {
-            return Ok(());
+    fn policy(&self) -> Policy<'a> {
+        Policy {
+            takes_all_parts: self.options.objects == Objects::All,
+            needs_every_record: false,
+            watcher: self.options.watcher.as_deref().unwrap_or(&()),
+            bytes_before: self.bytes_done,
+            bytes: self.bytes,
         }
-        shapes.iter_mut().try_for_each(|shape| self.name(shape))?;
-        (self.take)(shapes)
     }
 
-    /// The table is joined both before and after a shape is renamed, so that it can go by either name, and can
-    /// itself give the new one.
-    fn name(&mut self, shape: &mut Shape) -> Result<()> {
-        let Inputs { label, id_from, id_prefix: prefix, .. } = self.inputs;
-        if !prefix.is_empty() {
-            shape.id.insert_str(0, prefix);
-            shape.source = shape.source.take().map(|source| format!("{prefix}{source}").into());
+    fn is_doomed(&self) -> bool {
+        !self.damaged.is_empty() && !self.options.skip_unreadable
+    }
+
+    fn name(&mut self, item: &Item, found: Vec<Found>) -> Result<Vec<Shape>> {
+        if self.is_doomed() {
+            return Ok(Vec::new());
         }
-        self.join.iter_mut().try_for_each(|join| join.apply(shape, prefix))?;
-        if let Some(name) = id_from.as_ref().filter(|_| !self.inputs.numbers_records()) {
-            let known = || shape.metadata.keys().cloned().collect::<Vec<_>>().join(", ");
-            let key = field(shape, name).ok_or_else(|| {
-                shape.error(format!("it has no field {name:?} to be named by; it has: {}", known()))
-            })?;
-            let part = shape.metadata.get("part").filter(|_| self.inputs.objects == Objects::All);
-            let pieces = shape
-                .source
-                .iter()
-                .map(|source| source.to_string())
-                .chain([key])
-                .chain(part.map(Value::to_string));
-            shape.id = pieces.collect::<Vec<_>>().join("#");
-            self.join.iter_mut().try_for_each(|join| join.apply(shape, prefix))?;
+        let mut shapes = Vec::with_capacity(found.len());
+        for found in found {
+            shapes.extend(self.namer.name(item, found, &mut self.summary)?);
         }
-        // A column's number, or `none`, is for the reader of series.
-        if let Some(name) = label.as_ref().filter(|name| *name != "none" && name.parse::<usize>().is_err()) {
-            match field(shape, name) {
-                Some(label) => (shape.label, self.unlabelled) = (Some(label), None),
-                None => {
-                    self.unlabelled.iter_mut().for_each(|known| known.extend(shape.metadata.keys().cloned()))
-                }
+        Ok(shapes)
+    }
+
+    fn hand_on(&mut self, shapes: Vec<Shape>) -> Result<()> {
+        if shapes.is_empty() || self.is_doomed() { Ok(()) } else { (self.take)(shapes) }
+    }
+
+    fn account(&mut self, item: &Item, outcome: Result<Summary>) -> Result<()> {
+        self.bytes_done += item.source.size;
+        let is_file = matches!(item.kind, Kind::File);
+        let mut summary = match outcome {
+            Ok(summary) => summary,
+            Err(error @ (Error::Interrupted | Error::Usage(_))) => return Err(error),
+            Err(error) if !is_file => return Err(error),
+            Err(error) => {
+                self.summary
+                    .listed_without_shape
+                    .extend(item.is_listed.then(|| item.source.name.to_string()));
+                self.damaged.push(error);
+                return Ok(());
             }
-        } else {
-            self.unlabelled = None;
+        };
+        if summary.shapes == 0 && !is_file && !is_empty_array(item) {
+            return Err(nothing_found(&item.source.name, &summary));
+        } else if summary.shapes == 0 && is_file {
+            summary.listed_without_shape.extend(item.is_listed.then(|| item.source.name.to_string()));
+            let was_understood = !summary.files.is_empty();
+            summary.empty.extend(self.namer.source().filter(|_| was_understood).map(|name| name.to_string()));
         }
+        self.summary.merge(summary);
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Summary> {
-        let Self { inputs, mut summary, damaged, .. } = self;
-        if !damaged.is_empty() && !inputs.skip_unreadable {
-            return Err(Error::Unreadable(damaged));
+    fn finish(self, inputs: &[Input]) -> Result<Summary> {
+        if self.is_doomed() {
+            return Err(Error::Unreadable(self.damaged));
         }
+        let Self { options, namer, mut summary, damaged, .. } = self;
         summary.unreadable = damaged.iter().map(Error::to_string).collect();
-        summary.unmatched = self.join.map(Join::unmatched).unwrap_or_default();
-        let names: Vec<_> = inputs.paths.iter().take(5).map(|path| path.display().to_string()).collect();
-        let places = || if names.is_empty() { "the input".to_owned() } else { names.join(", ") };
-        if summary.shapes == 0 {
-            let reasons =
-                summary.passed_over.iter().map(|(why, passed)| format!("{}: {why}", passed.names[0]));
-            let reasons: String =
-                reasons.chain(summary.unreadable).map(|reason| format!("; {reason}")).collect();
-            return Err(Error::input(places(), format!("no shape was found{reasons}")));
+        let paths =
+            inputs.iter().filter_map(|input| if let Input::Path(path) = input { Some(path) } else { None });
+        let paths: Vec<String> = paths.take(5).map(|path| path.display().to_string()).collect();
+        let place = if paths.is_empty() { "the input".to_owned() } else { paths.join(", ") };
+        if summary.shapes == 0 && inputs.iter().any(|input| !matches!(input, Input::Array(_))) {
+            return Err(nothing_found(&place, &summary));
         }
-        match (&inputs.label, self.unlabelled) {
-            (Some(name), Some(known)) => {
-                let known = Vec::from_iter(known).join(", ");
-                Err(Error::input(
-                    places(),
-                    format!("no shape has a field {name:?} to be its label; they have: {known}"),
-                ))
-            }
-            _ => Ok(summary),
+        if let Some(name) =
+            summary.listed_without_shape.first().filter(|_| options.strict || namer.goes_in_turn())
+        {
+            return Err(Error::input(
+                name,
+                format!("every file must give a shape, and {}", no_shape(&summary)),
+            ));
         }
+        namer.finish(&place, &mut summary)?;
+        Ok(summary)
     }
 }
 
-/// By its exact name if there is one, and else in any letter case.
-fn field(shape: &Shape, name: &str) -> Option<String> {
-    let loosely =
-        || shape.metadata.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value);
-    let own = || shape.label.clone().filter(|_| name.eq_ignore_ascii_case("label"));
-    shape.metadata.get(name).or_else(loosely).map(Value::to_string).or_else(own)
+fn read_one(options: &Inputs, item: &Item, policy: Policy, hand_on: &mut HandOn) -> Result<Summary> {
+    let needs_every_record = match item.kind {
+        Kind::Array(_) => true,
+        Kind::File => false,
+        Kind::Table | Kind::GeoJson | Kind::Geometry(_) => options.strict,
+    };
+    let mut sink = Sink::new(&item.source, Policy { needs_every_record, ..policy }, hand_on);
+    sink.check_stop()?;
+    options.read_item(item, &mut sink)?;
+    if is_empty_array(item) { Ok(Summary::default()) } else { sink.finish() }
+}
+
+fn is_empty_array(item: &Item) -> bool {
+    matches!(item.kind, Kind::Array(array) if array.shape().first() == Some(&0))
+}
+
+fn nothing_found(place: &str, summary: &Summary) -> Error {
+    match summary.remedy {
+        Some([option, value]) => Error::undecided(place, no_shape(summary), option, &[value]),
+        None => Error::input(place, no_shape(summary)),
+    }
+}
+
+fn no_shape(summary: &Summary) -> String {
+    let passed = summary.passed_over.iter().map(|(why, passed)| format!("; {}: {why}", passed.names[0]));
+    let skipped = summary.unreadable.iter().map(|error| format!("; {error}"));
+    format!("no shape was found{}", passed.chain(skipped).collect::<String>())
 }

@@ -1,8 +1,9 @@
 //! What a reader finds, before it is a shape.
 
-use crate::{Frame, Metadata, Outline, Position};
+use super::rings::{Point, Ring};
+use crate::{Metadata, Position};
 
-/// The most points in one outline.
+/// The most points in one ring.
 pub(super) const MOST_POINTS: usize = 1 << 24;
 
 /// All that a file says of a shape, but for its geometry.
@@ -12,6 +13,8 @@ pub(super) struct Record {
     pub position: Option<Position>,
     pub label: Option<String>,
     pub metadata: Metadata,
+    /// Why it has no rings, if there is more to say than that.
+    pub why_empty: Option<&'static str>,
 }
 
 /// What follows the path in an id.
@@ -20,7 +23,10 @@ pub(super) enum Key {
     /// The record's number in its file, from 0.
     #[default]
     Ordinal,
+    /// The id that the file gives it.
     Own(String),
+    /// Its value in a label mask, which means nothing outside its picture.
+    Value(u32),
     /// Nothing: the file is the record.
     File,
 }
@@ -40,37 +46,30 @@ impl Record {
     pub fn with_fields(mut self, fields: Metadata) -> Self {
         self.metadata = fields;
         let named = |wanted: &str| self.metadata.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
-        self.label = ["label", "class", "classification.name"]
-            .into_iter()
-            .find_map(named)
-            .map(|(_, value)| value.to_string());
+        let label = ["label", "class", "classification.name"].into_iter().find_map(named);
+        self.label = label.map(|(_, value)| value.to_string());
         self.metadata.remove("label");
         self
     }
 }
 
-/// One outer ring.
-#[derive(Clone)]
+/// One piece of a record, whose rings are sound.
+#[derive(Clone, Default)]
 pub(super) struct Part {
-    pub outline: Outline,
-    pub holes: usize,
-    /// For a part that was traced in an image.
-    pub touches_border: Option<bool>,
+    pub outer: Ring,
+    pub holes: Vec<Ring>,
+    /// For a part that was traced, the area of its pixels.
+    pub counted_area: Option<f64>,
+    /// Fields of this part alone.
+    pub fields: Metadata,
 }
 
 impl Part {
-    /// Its frame is planar until it is told otherwise.
-    pub fn new(points: Vec<[f64; 2]>, holes: usize) -> Self {
-        Self { outline: Outline::new(points, Frame::Planar), holes, touches_border: None }
+    pub fn new(outer: Ring, holes: Vec<Ring>) -> Self {
+        Self { outer, holes, ..Self::default() }
     }
 
-    /// An outer ring and then its holes.
-    pub fn polygon<Ring>(rings: &[Ring], points: impl Fn(&Ring) -> Vec<[f64; 2]>) -> Option<Self> {
-        Some(Self::new(points(rings.first()?), rings.len() - 1))
-    }
-
-    /// A line is a part only if it ends where it starts.
-    pub fn line(points: Vec<[f64; 2]>) -> Option<Self> {
-        (points.first() == points.last()).then(|| Self::new(points, 0))
+    pub fn map_points(&mut self, map: impl Fn(Point) -> Point) {
+        self.holes.iter_mut().flatten().chain(&mut self.outer).for_each(|point| *point = map(*point));
     }
 }

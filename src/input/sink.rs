@@ -1,178 +1,337 @@
-//! Where a reader puts what it finds in one file.
+//! Where a reader puts what it finds in one source. Every ring is checked here, a batch at a time.
 
-use crate::input::Inputs;
-use crate::input::Objects;
-use crate::input::Summary;
-use crate::input::discovery::InputFile;
-use crate::input::record::{Key, MOST_POINTS, Part, Record};
+use rayon::prelude::*;
+
+use super::Summary;
+use super::coordinates::Coordinates;
+use super::record::{Key, Part, Record};
+use super::rings::{self, Edges, Figure, Flaw, Mending};
+use super::source::Source;
 use crate::vector::first_unfinite;
-use crate::{Frame, Geometry, Result, Shape};
+use crate::{Error, Geometry, Metadata, Outline, Progress, Result, Shape, Watcher};
 
-pub(super) type HandOn<'a> = dyn FnMut(Vec<Shape>) -> Result<()> + Send + 'a;
+/// A batch is handed on once it has this many numbers, so that it stays in the processor's cache.
+const BATCH: usize = 1 << 18;
 
-/// Takes records, and hands them on as shapes, in batches.
+/// A record's fields weigh about as much as this many numbers.
+const LIGHTEST_RECORD: usize = 128;
+
+/// A format's reader. Each holds only the options that it needs.
+pub(super) trait Reader {
+    /// Gives the sink every record of the source, in order.
+    fn read(&self, source: &Source, sink: &mut Sink) -> Result<()>;
+}
+
+/// A shape that has no id yet, with what its id is made of.
+pub(super) struct Found {
+    pub shape: Shape,
+    pub key: Key,
+    /// Its record's number in the source, from 0.
+    pub ordinal: u64,
+    /// The page or plane of a stack.
+    pub frame: Option<usize>,
+    /// Its number among its record's parts, if those are numbered.
+    pub part: Option<usize>,
+}
+
+pub(super) type HandOn<'a> = dyn FnMut(Vec<Found>) -> Result<()> + Send + 'a;
+
+/// What a sink does with every record.
+#[derive(Clone, Copy)]
+pub(super) struct Policy<'a> {
+    /// Whether each part of a record is a shape, or only its largest.
+    pub takes_all_parts: bool,
+    /// Whether a record that gives no shape is an error, as where shapes are known only by their order.
+    pub needs_every_record: bool,
+    pub watcher: &'a dyn Watcher,
+    /// The size of the sources before this one.
+    pub bytes_before: u64,
+    /// The size of all sources.
+    pub bytes: u64,
+}
+
 pub(super) struct Sink<'a> {
-    pub file: &'a InputFile,
-    pub inputs: &'a Inputs,
     pub summary: Summary,
-    records: usize,
-    batch: Vec<Shape>,
-    /// The numbers in the batch.
+    /// The page or plane of a stack that the next records are in.
+    pub frame: Option<usize>,
+    source: &'a Source,
+    policy: Policy<'a>,
+    records: u64,
+    waiting: Vec<Waiting>,
+    /// The numbers in `waiting`.
     size: usize,
+    last_coordinates: Option<Coordinates>,
     hand_on: &'a mut HandOn<'a>,
 }
 
-impl<'a> Sink<'a> {
-    /// A batch is handed on once it has this many numbers, so that it stays in the processor's cache.
-    const BATCH: usize = 1 << 18;
+struct Waiting {
+    heading: Heading,
+    content: Content,
+}
 
-    pub fn new(file: &'a InputFile, inputs: &'a Inputs, hand_on: &'a mut HandOn<'a>) -> Self {
-        Self { file, inputs, summary: Summary::default(), records: 0, batch: Vec::new(), size: 0, hand_on }
+/// A record, with its place among the others.
+struct Heading {
+    record: Record,
+    ordinal: u64,
+    frame: Option<usize>,
+}
+
+enum Content {
+    Series(Geometry),
+    Figure(Figure, Coordinates),
+    Traced(Vec<Part>, Coordinates),
+}
+
+/// What the check made of a record.
+enum Checked {
+    Series(Geometry),
+    Pieces { pieces: Vec<Piece>, mending: Mending },
+    PassedOver(&'static str),
+    Refused(String),
+}
+
+struct Piece {
+    outline: Outline,
+    fields: Metadata,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(source: &'a Source, policy: Policy<'a>, hand_on: &'a mut HandOn<'a>) -> Self {
+        Self {
+            summary: Summary::default(),
+            frame: None,
+            source,
+            policy,
+            records: 0,
+            waiting: Vec::new(),
+            size: 0,
+            last_coordinates: None,
+            hand_on,
+        }
     }
 
-    /// Records what the file turned out to be.
+    /// Records what the source turned out to be.
     pub fn read_as(&mut self, format: &'static str) {
         self.summary.files = [(format, 1)].into();
     }
 
-    /// Passes over the whole file.
+    /// Records how a table is read.
+    pub fn describe(&mut self, description: String) {
+        self.summary.descriptions.entry(description).or_default().add(&self.source.name);
+    }
+
+    /// Passes over the whole source.
     pub fn stray(&mut self, why: &str) -> Result<()> {
-        self.summary.pass_over(&self.file.name, why);
+        self.summary.pass_over(&self.source.name, why);
         Ok(())
     }
 
-    /// Passes over a record.
-    pub fn pass_over(&mut self, record: &Record, why: &str) {
-        let id = self.next_id(record);
-        self.summary.pass_over(id, why);
+    /// Passes over a record, which keeps its number.
+    pub fn pass_over(&mut self, record: Record, why: &str) {
+        let heading = self.heading(record);
+        self.summary.pass_over(self.name_of(&heading), why);
     }
 
-    /// A record that is one series or one outline.
-    pub fn push(&mut self, record: Record, geometry: Geometry) -> Result<()> {
-        match geometry {
-            Geometry::Outline(outline) => {
-                self.push_parts(record, vec![Part::new(outline.points, 0)], outline.frame)
-            }
-            Geometry::Series { ref values, .. } => {
-                let (id, unusable) = (self.next_id(&record), first_unfinite(values));
-                let cause = unusable.map(|index| {
-                    format!("value {index} is {}; every value must be a finite number", values[index])
-                });
-                let shape = self.shape(id, record, geometry);
-                cause.map_or(Ok(()), |cause| Err(shape.error(cause)))?;
-                self.keep(shape)
-            }
-        }
-    }
-
-    /// A record of any number of rings. `frame` gives way to the user's.
-    pub fn push_parts(&mut self, record: Record, parts: Vec<Part>, frame: Frame) -> Result<()> {
-        self.push_in(record, parts, self.inputs.coordinates.unwrap_or(frame))
-    }
-
-    /// The same from a picture, where y can only be downward.
-    pub fn push_seen(&mut self, record: Record, parts: Vec<Part>) -> Result<()> {
-        self.push_in(record, parts, Frame::Image)
-    }
-
-    /// Takes the largest part, or all.
-    fn push_in(&mut self, mut record: Record, parts: Vec<Part>, frame: Frame) -> Result<()> {
-        let (id, had_rings) = (self.next_id(&record), !parts.is_empty());
-        let mut measured = Vec::with_capacity(parts.len());
-        for mut part in parts {
-            let outline = &mut part.outline;
-            outline.frame = frame;
-            let too_many = || {
-                format!("an outline has {} points, and ridx reads up to {MOST_POINTS}", outline.points.len())
-            };
-            let checked = if outline.points.len() > MOST_POINTS {
-                Err(too_many())
-            } else {
-                outline.frame.check(&outline.points)
-            };
-            checked.map_err(|cause| {
-                record.position.map_or(self.file.error(&cause), |at| self.file.error_at(at, &cause))
-            })?;
-            measured.push(part);
-        }
-        let count = measured.len();
-        measured.retain(|part| part.outline.has_area());
-        if measured.len() < count || !had_rings {
-            let name = if id.is_empty() { &format!("feature {}", self.records - 1) } else { &id };
-            self.summary.pass_over(name, if had_rings { "a ring with no area" } else { "no closed outline" });
-        }
-
-        let (count, takes_all) = (measured.len(), self.inputs.objects == Objects::All);
-        record.metadata.insert("parts".to_owned(), (count as f64).into());
-        if count > 1 && !takes_all {
-            let areas = measured.iter().map(|part| part.outline.area().unwrap_or(0.0)).zip(0..count);
-            let largest = areas.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, index)| index);
-            measured = vec![measured.swap_remove(largest)];
-            *if matches!(record.key, Key::File) {
-                &mut self.summary.objects
-            } else {
-                &mut self.summary.parts
-            } += count - 1;
-        }
-        let records = std::iter::repeat_n(record, measured.len());
-        for (number, (part, mut record)) in (0_u32..).zip(measured.into_iter().zip(records)) {
-            let is_numbered = takes_all && (count > 1 || matches!(record.key, Key::File));
-            record.metadata.extend(is_numbered.then(|| ("part".to_owned(), number.into())));
-            record
-                .metadata
-                .extend(part.touches_border.map(|touches| ("touches_border".to_owned(), touches.into())));
-            record.metadata.insert("holes".to_owned(), (part.holes as f64).into());
-            self.summary.holes += part.holes;
-            let id = if is_numbered { format!("{id}#{number}") } else { id.clone() };
-            self.keep(self.shape(id, record, Geometry::Outline(part.outline)))?;
-        }
-        Ok(())
-    }
-
-    fn next_id(&mut self, record: &Record) -> String {
-        let name = &self.file.name;
+    /// Counts a record that has become part of another, so that the later ones keep their numbers.
+    pub fn skip(&mut self) {
         self.records += 1;
-        match &record.key {
-            Key::Own(key) if name.is_empty() => key.clone(),
-            Key::Ordinal if name.is_empty() => String::new(),
-            Key::File => name.to_string(),
-            Key::Own(key) if !self.inputs.numbers_records() => format!("{name}#{key}"),
-            _ => format!("{name}#{}", self.records - 1),
-        }
     }
 
-    fn shape(&self, id: String, record: Record, geometry: Geometry) -> Shape {
-        let mut shape = Shape::new(id, geometry);
-        (shape.source, shape.position, shape.metadata) =
-            (Some(self.file.name.clone()), record.position, record.metadata);
-        shape.label = record.label.or_else(|| self.file.label.clone());
-        shape
+    /// Fails if the user has asked for the work to stop.
+    pub fn check_stop(&self) -> Result<()> {
+        let done =
+            (self.policy.bytes_before + self.source.progress()) as f64 / self.policy.bytes.max(1) as f64;
+        self.policy
+            .watcher
+            .watch(Progress { stage: "reading", done })
+            .continue_value()
+            .ok_or(Error::Interrupted)
     }
 
-    fn keep(&mut self, shape: Shape) -> Result<()> {
-        self.size += match &shape.geometry {
-            Geometry::Series { values, .. } => values.len(),
-            Geometry::Outline(outline) => 2 * outline.points.len(),
+    /// `values` are the channels, one after another.
+    pub fn push_series(&mut self, record: Record, values: Vec<f64>, channels: usize) -> Result<()> {
+        if let Some(index) = first_unfinite(&values) {
+            let cause = format!("value {index} is {}; every value must be a finite number", values[index]);
+            return Err(Error::input(self.source.place(record.position), cause));
         }
-        .max(128);
-        self.summary.shapes += 1;
-        self.batch.push(shape);
-        if self.size >= Self::BATCH { self.flush() } else { Ok(()) }
+        self.push(record, values.len(), Content::Series(Geometry::Series { values, channels }))
+    }
+
+    /// A record of any number of rings, as its source wrote them.
+    pub fn push_figure(&mut self, record: Record, figure: Figure, coordinates: &Coordinates) -> Result<()> {
+        self.note(coordinates);
+        self.push(record, 2 * figure.points().count(), Content::Figure(figure, coordinates.clone()))
+    }
+
+    /// A record that was traced in pixels, whose rings cannot be other than sound.
+    pub fn push_traced(&mut self, record: Record, parts: Vec<Part>, coordinates: &Coordinates) -> Result<()> {
+        self.note(coordinates);
+        let size = parts.iter().map(|part| 2 * part.outer.len()).sum();
+        self.push(record, size, Content::Traced(parts, coordinates.clone()))
     }
 
     pub fn finish(mut self) -> Result<Summary> {
         self.flush()?;
-        if self.summary.shapes == 0 && self.summary.passed_over.is_empty() {
-            self.stray("no shape in it")?;
-        }
-        if self.summary.shapes == 0 && !self.summary.files.is_empty() {
-            self.summary.empty.push(format!("{}{}", self.inputs.id_prefix, self.file.name));
+        if self.summary.shapes == 0 {
+            self.summary.coordinates.clear();
+            if self.summary.passed_over.is_empty() {
+                self.stray("no shape in it")?;
+            }
         }
         Ok(self.summary)
     }
 
+    fn note(&mut self, coordinates: &Coordinates) {
+        if self.last_coordinates.as_ref() != Some(coordinates) {
+            self.summary.coordinates.insert(coordinates.to_string(), 1);
+            self.last_coordinates = Some(coordinates.clone());
+        }
+    }
+
+    fn heading(&mut self, record: Record) -> Heading {
+        self.records += 1;
+        Heading { record, ordinal: self.records - 1, frame: self.frame }
+    }
+
+    fn push(&mut self, record: Record, size: usize, content: Content) -> Result<()> {
+        let heading = self.heading(record);
+        self.waiting.push(Waiting { heading, content });
+        self.size += size.max(LIGHTEST_RECORD);
+        if self.size >= BATCH { self.flush() } else { Ok(()) }
+    }
+
     fn flush(&mut self) -> Result<()> {
+        self.check_stop()?;
         self.size = 0;
-        if self.batch.is_empty() { Ok(()) } else { (self.hand_on)(std::mem::take(&mut self.batch)) }
+        let waiting = std::mem::take(&mut self.waiting);
+        let check = |Waiting { heading, content }| (heading, content.check());
+        let is_light = waiting.len() < 2 || matches!(waiting[0].content, Content::Series(_));
+        let checked: Vec<_> = match is_light {
+            true => waiting.into_iter().map(check).collect(),
+            false => waiting.into_par_iter().map(check).collect(),
+        };
+        let mut found = Vec::with_capacity(checked.len());
+        for (heading, checked) in checked {
+            let refusal = |cause: &str| Error::input(self.source.place(heading.record.position), cause);
+            match checked {
+                Checked::Series(series) => found.push(heading.into_found(series, Metadata::new(), None)),
+                Checked::Pieces { pieces, mending } => {
+                    for how in mending.sentences() {
+                        self.summary.mend(self.name_of(&heading), how);
+                    }
+                    if mending.has_flat_ring {
+                        self.summary.pass_over(self.name_of(&heading), NO_AREA);
+                    }
+                    self.choose_pieces(heading, pieces, &mut found);
+                }
+                Checked::PassedOver(why) if self.policy.needs_every_record => return Err(refusal(why)),
+                Checked::PassedOver(why) => {
+                    self.summary.pass_over(self.name_of(&heading), heading.record.why_empty.unwrap_or(why));
+                }
+                Checked::Refused(cause) => return Err(refusal(&cause)),
+            }
+        }
+        self.summary.shapes += found.len();
+        if found.is_empty() { Ok(()) } else { (self.hand_on)(found) }
+    }
+
+    /// Takes the largest piece, or all.
+    fn choose_pieces(&mut self, mut heading: Heading, mut pieces: Vec<Piece>, found: &mut Vec<Found>) {
+        let count = pieces.len();
+        let is_picture = matches!(heading.record.key, Key::File);
+        heading.record.metadata.insert("parts".to_owned(), (count as i64).into());
+        if count > 1 && !self.policy.takes_all_parts {
+            let areas: Vec<f64> = pieces.iter().map(|piece| piece.outline.outer_area()).collect();
+            let largest = (0..count).rev().max_by(|&a, &b| areas[a].total_cmp(&areas[b])).unwrap_or(0);
+            pieces = vec![pieces.swap_remove(largest)];
+            *if is_picture { &mut self.summary.objects } else { &mut self.summary.parts } += count - 1;
+        }
+        let are_numbered = self.policy.takes_all_parts && (count > 1 || is_picture);
+        let Heading { record, ordinal, frame } = heading;
+        let records = std::iter::repeat_n(record, pieces.len());
+        for (number, (Piece { outline, mut fields }, record)) in pieces.into_iter().zip(records).enumerate() {
+            self.summary.holes += outline.holes.len();
+            fields.insert("holes".to_owned(), (outline.holes.len() as i64).into());
+            let heading = Heading { record, ordinal, frame };
+            found.push(heading.into_found(
+                Geometry::Outline(outline),
+                fields,
+                are_numbered.then_some(number),
+            ));
+        }
+    }
+
+    /// What a summary calls a record.
+    fn name_of(&self, heading: &Heading) -> String {
+        let name = &self.source.name;
+        match &heading.record.key {
+            Key::File => name.to_string(),
+            Key::Own(key) => format!("{name}#{key}"),
+            Key::Value(value) => format!("{name}#{value}"),
+            Key::Ordinal => format!("{name}#{}", heading.ordinal),
+        }
+    }
+}
+
+impl Heading {
+    fn into_found(self, geometry: Geometry, fields: Metadata, part: Option<usize>) -> Found {
+        let Self { record, ordinal, frame } = self;
+        let mut shape = Shape::new(String::new(), geometry);
+        shape.position = record.position;
+        shape.label = record.label;
+        shape.metadata = record.metadata;
+        shape.metadata.extend(fields);
+        for (name, number) in [("frame", frame), ("part", part)] {
+            shape.metadata.extend(number.map(|number| (name.to_owned(), (number as i64).into())));
+        }
+        Found { shape, key: record.key, ordinal, frame, part }
+    }
+}
+
+const NO_AREA: &str = "a ring with no area";
+
+impl Content {
+    fn check(self) -> Checked {
+        match self {
+            Self::Series(series) => Checked::Series(series),
+            Self::Traced(parts, coordinates) => pieces_of(parts, Mending::default(), &coordinates),
+            Self::Figure(figure, coordinates) => check_figure(figure, &coordinates),
+        }
+    }
+}
+
+fn check_figure(mut figure: Figure, coordinates: &Coordinates) -> Checked {
+    if coordinates.is_swapped {
+        figure.polygons.iter_mut().flatten().flatten().for_each(|point| point.reverse());
+    }
+    // One bad feature should not keep a layer out. A list of points that is out of order was sorted, and whole.
+    let is_list = figure.edges != Edges::Declared && figure.edges != Edges::Drawn;
+    match rings::check(figure, coordinates.frame) {
+        Ok((parts, mending)) => match parts.iter().map(|part| part.outer[0]).find(|&at| !coordinates.holds(at)) {
+            Some([x, y]) => Checked::Refused(format!("({x:?}, {y:?}) lies off the map of {coordinates}")),
+            None => pieces_of(parts, mending, coordinates),
+        },
+        Err(Flaw::OutOfOrder) if is_list => Checked::Refused(
+            "the points are out of order, so that the line through them is a tangle; list them as they lie along \
+             the outline"
+                .to_owned(),
+        ),
+        Err(Flaw::OutOfOrder) => Checked::PassedOver("a ring whose points are out of order"),
+        Err(Flaw::Unusable(cause)) => Checked::Refused(cause),
+    }
+}
+
+fn pieces_of(parts: Vec<Part>, mut mending: Mending, coordinates: &Coordinates) -> Checked {
+    let count = parts.len();
+    let piece = |mut part: Part| Piece {
+        fields: std::mem::take(&mut part.fields),
+        outline: coordinates.outline(part),
+    };
+    let pieces: Vec<Piece> = parts.into_iter().map(piece).filter(|piece| piece.outline.has_area()).collect();
+    mending.has_flat_ring |= pieces.len() < count;
+    match pieces.is_empty() {
+        true if mending.has_flat_ring => Checked::PassedOver(NO_AREA),
+        true => Checked::PassedOver("no closed outline"),
+        false => Checked::Pieces { pieces, mending },
     }
 }

@@ -3,6 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use crate::text::counted;
+
+/// The most descriptions of tables that are spelled out.
+const MOST_DESCRIPTIONS: usize = 8;
+
 /// What a run read, and what it did not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -11,8 +16,14 @@ pub struct Summary {
     pub shapes: usize,
     /// How many files were read as each format.
     pub files: BTreeMap<&'static str, usize>,
+    /// The tables, by the description of how each was read.
+    pub descriptions: BTreeMap<String, PassedOver>,
+    /// How many files had each kind of coordinates.
+    pub coordinates: BTreeMap<String, usize>,
     /// What was passed over, by the reason.
     pub passed_over: BTreeMap<String, PassedOver>,
+    /// The records that are not stored just as they were written, by what was done to them.
+    pub mended: BTreeMap<String, PassedOver>,
     /// The objects that were left out for being smaller than another in their image.
     pub objects: usize,
     /// The parts that were left out for being smaller than another of their feature.
@@ -25,6 +36,10 @@ pub struct Summary {
     pub unreadable: Vec<String>,
     /// The rows of the metadata table that matched no shape.
     pub unmatched: PassedOver,
+    /// The inputs that were given by themselves, and gave no shape.
+    pub(super) listed_without_shape: Vec<String>,
+    /// An option, and a value, with which something that was passed over might be read.
+    pub(super) remedy: Option<[&'static str; 2]>,
 }
 
 /// A count, with the first few names.
@@ -41,18 +56,95 @@ impl PassedOver {
     const NAMES: usize = 10;
 
     pub(super) fn add(&mut self, name: impl Display) {
-        self.merge(Self { count: 1, names: vec![name.to_string()] });
+        self.count += 1;
+        if self.names.len() < Self::NAMES {
+            self.names.push(name.to_string());
+        }
     }
 
     fn merge(&mut self, other: Self) {
         self.count += other.count;
         self.names.extend(other.names.into_iter().take(Self::NAMES - self.names.len()));
     }
+
+    /// As in `a, b and 3 more`.
+    fn listed(&self, most: usize) -> String {
+        let names = &self.names[..most.min(self.names.len())];
+        match self.count - names.len() {
+            0 => names.join(", "),
+            more => format!("{} and {more} more", names.join(", ")),
+        }
+    }
 }
 
 impl Summary {
+    /// Sentences on how the inputs were read: their formats, each table's description, and the coordinates.
+    pub fn reading(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if !self.files.is_empty() {
+            let as_format =
+                |(format, &count): (&&str, &usize)| format!("{} as {format}", counted(count, "file"));
+            lines.push(format!("Read {}.", self.files.iter().map(as_format).collect::<Vec<_>>().join(", ")));
+        }
+        for (description, tables) in self.descriptions.iter().take(MOST_DESCRIPTIONS) {
+            lines.push(format!("{}: {description}.", tables.listed(1)));
+        }
+        if self.descriptions.len() > MOST_DESCRIPTIONS {
+            let rest = self.descriptions.values().skip(MOST_DESCRIPTIONS).map(|tables| tables.count).sum();
+            lines.push(format!("{} had other forms.", counted(rest, "more table")));
+        }
+        for (coordinates, &count) in &self.coordinates {
+            let share = if self.coordinates.len() > 1 {
+                format!(" of {}", counted(count, "file"))
+            } else {
+                String::new()
+            };
+            lines.push(format!("Coordinates{share}: {coordinates}."));
+        }
+        lines
+    }
+
+    /// Sentences on what was not stored as it was written, but for holes. `spell` writes an option with its value,
+    /// as the caller's users would give it.
+    pub fn notes(&self, spell: impl Fn(&str, &str) -> String) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (why, passed) in &self.passed_over {
+            lines.push(format!("Passed over {} ({why}): {}", passed.count, passed.listed(PassedOver::NAMES)));
+        }
+        for (how, mended) in &self.mended {
+            lines.push(format!(
+                "{how} in {}: {}",
+                counted(mended.count, "record"),
+                mended.listed(PassedOver::NAMES)
+            ));
+        }
+        lines.extend(self.unreadable.iter().map(|error| format!("Skipped {error}")));
+        let smaller = [(self.objects, "further object"), (self.parts, "further part")];
+        let smaller: Vec<_> = smaller
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|&(count, noun)| counted(count, noun))
+            .collect();
+        if !smaller.is_empty() {
+            let option = spell("objects", "all");
+            lines.push(format!("Left out {}. {option} takes every object and part.", smaller.join(", ")));
+        }
+        if self.unmatched.count > 0 {
+            let rows = counted(self.unmatched.count, "row");
+            lines.push(format!(
+                "{rows} of the metadata matched no shape: {}",
+                self.unmatched.listed(PassedOver::NAMES)
+            ));
+        }
+        lines
+    }
+
     pub(super) fn pass_over(&mut self, name: impl Display, why: &str) {
         self.passed_over.entry(why.to_owned()).or_default().add(name);
+    }
+
+    pub(super) fn mend(&mut self, name: impl Display, how: &str) {
+        self.mended.entry(how.to_owned()).or_default().add(name);
     }
 
     pub(super) fn merge(&mut self, other: Self) {
@@ -61,10 +153,22 @@ impl Summary {
         self.parts += other.parts;
         self.holes += other.holes;
         self.empty.extend(other.empty);
-        other.files.into_iter().for_each(|(format, count)| *self.files.entry(format).or_default() += count);
-        other
-            .passed_over
-            .into_iter()
-            .for_each(|(why, more)| self.passed_over.entry(why).or_default().merge(more));
+        self.remedy = self.remedy.or(other.remedy);
+        self.listed_without_shape.extend(other.listed_without_shape);
+        for (format, count) in other.files {
+            *self.files.entry(format).or_default() += count;
+        }
+        for (coordinates, count) in other.coordinates {
+            *self.coordinates.entry(coordinates).or_default() += count;
+        }
+        for (lists, more) in [
+            (&mut self.descriptions, other.descriptions),
+            (&mut self.passed_over, other.passed_over),
+            (&mut self.mended, other.mended),
+        ] {
+            for (heading, names) in more {
+                lists.entry(heading).or_default().merge(names);
+            }
+        }
     }
 }

@@ -1,65 +1,88 @@
-//! A file as text: UTF-8, or UTF-16 with a byte order mark, with every line ending in `\n`.
+//! A source as text: UTF-8, or UTF-16 with a byte order mark, with every line ending in `\n`.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::error::At;
-use crate::{Error, Position, Result};
+use super::source::Source;
+use crate::{Position, Result};
 
 /// The bytes from which a file's form is told. It holds several of the longest series.
-const SAMPLE: u64 = 1 << 18;
+pub(super) const SAMPLE: usize = 1 << 18;
 
-/// The most bytes in a line, a row, or an SVG file.
-pub(super) const LONGEST_TEXT: usize = 1 << 28;
+/// The most bytes in a line, a row, a feature or an SVG file.
+pub(super) const LONGEST_TEXT: usize = 200_000_000;
 
 pub(super) const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8";
 
-pub(super) struct Text {
-    pub name: String,
-    /// The first lines.
-    pub sample: String,
-    /// All of it, from the start.
-    pub reader: BufReader<Box<dyn Read>>,
-    line: u64,
+pub(super) struct Text<'a> {
+    pub source: &'a Source,
+    pub reader: BufReader<Box<dyn Read + Send>>,
+    /// The lines that have been read.
+    pub line: u64,
 }
 
-impl Text {
-    pub fn open(path: &Path, name: &str) -> Result<Self> {
-        Self::new(name, File::open(path).at(path)?)
+impl<'a> Text<'a> {
+    pub fn open(source: &'a Source) -> Result<Self> {
+        let capacity = source.size.clamp(64, 1 << 16) as usize;
+        let mut bytes = BufReader::with_capacity(64, source.open()?);
+        let start = bytes.fill_buf().map_err(|cause| source.error(cause))?;
+        let decoded: Box<dyn Read + Send> = match encoding_rs::Encoding::for_bom(start) {
+            None => Box::new(bytes),
+            Some((encoding, _)) => {
+                let decoder =
+                    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+                if encoding == encoding_rs::UTF_8 { Box::new(decoder) } else { Box::new(Lossless(decoder)) }
+            }
+        };
+        let lines = LineFeeds { inner: decoded, after_return: false };
+        Ok(Self { source, reader: BufReader::with_capacity(capacity, Box::new(lines)), line: 0 })
     }
 
-    pub fn new(name: &str, bytes: impl Read + 'static) -> Result<Self> {
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let (mut text, mut start) = (LineFeeds { inner: decoded, after_return: false }, Vec::new());
-        text.by_ref().take(SAMPLE).read_to_end(&mut start).at(Path::new(name))?;
-        let whole_lines =
-            start.iter().rposition(|&byte| byte == b'\n').filter(|_| start.len() as u64 == SAMPLE);
-        let sample = String::from_utf8_lossy(&start[..whole_lines.unwrap_or(start.len())]).into_owned();
-        let all: Box<dyn Read> = Box::new(Cursor::new(start).chain(text).chain(&b"\n"[..]));
-        Ok(Self { name: name.to_owned(), sample, reader: BufReader::with_capacity(1 << 16, all), line: 0 })
+    /// The start of a source, to tell its form by. The last line may be cut short.
+    pub fn sample(source: &Source, size: usize) -> Result<String> {
+        let mut start = Vec::with_capacity(size.min(source.size as usize));
+        let read = Text::open(source)?.reader.take(size as u64).read_to_end(&mut start);
+        read.map_err(|cause| source.error(cause))?;
+        Ok(String::from_utf8(start).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+    }
+
+    /// Adds the next line to `bytes`, with its `\n` if it has one. Returns whether there was a line.
+    pub fn append_line(&mut self, bytes: &mut Vec<u8>) -> Result<bool> {
+        self.line += 1;
+        let room = LONGEST_TEXT.saturating_sub(bytes.len());
+        let error = |cause: String| self.source.error_at(Position::Line(self.line), cause);
+        match self.reader.by_ref().take(room as u64).read_until(b'\n', bytes) {
+            Err(cause) => Err(error(cause.to_string())),
+            Ok(read) if read == room => Err(error(format!("the line is longer than {LONGEST_TEXT} bytes"))),
+            Ok(read) => Ok(read > 0),
+        }
     }
 
     /// The next line that is not blank, trimmed, with its position.
     pub fn next_line(&mut self) -> Result<Option<(Position, String)>> {
-        loop {
-            self.line += 1;
-            let (mut bytes, position) = (Vec::new(), Position::Line(self.line));
-            let error = |cause: String| Error::input(format!("{}, {position}", self.name), cause);
-            match self.reader.by_ref().take(LONGEST_TEXT as u64).read_until(b'\n', &mut bytes) {
-                Err(cause) => return Err(error(cause.to_string())),
-                Ok(0) => return Ok(None),
-                Ok(LONGEST_TEXT) => {
-                    return Err(error(format!("the line is longer than {LONGEST_TEXT} bytes")));
-                }
-                Ok(_) => match str::from_utf8(&bytes).map_err(|_| error(NOT_UTF8.to_owned()))?.trim() {
-                    "" => {}
-                    line => return Ok(Some((position, line.to_owned()))),
-                },
+        let mut bytes = Vec::new();
+        while self.append_line(&mut bytes)? {
+            let position = Position::Line(self.line);
+            match str::from_utf8(&bytes).map_err(|_| self.source.error_at(position, NOT_UTF8))?.trim() {
+                "" => bytes.clear(),
+                line => return Ok(Some((position, line.to_owned()))),
             }
         }
+        Ok(None)
+    }
+}
+
+/// The decoder puts U+FFFD in the place of broken UTF-16. This spoils it, so that its line is refused.
+struct Lossless<R>(R);
+
+impl<R: Read> Read for Lossless<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        if let Some(at) = memchr::memmem::find(&buffer[..read], "\u{fffd}".as_bytes()) {
+            buffer[at] = 0xff;
+        }
+        Ok(read)
     }
 }
 
@@ -72,10 +95,11 @@ struct LineFeeds<R> {
 impl<R: Read> Read for LineFeeds<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (read, mut kept) = (self.inner.read(buffer)?, 0);
-            if read == 0 || !(self.after_return || buffer[..read].contains(&b'\r')) {
+            let read = self.inner.read(buffer)?;
+            if read == 0 || !(self.after_return || memchr::memchr(b'\r', &buffer[..read]).is_some()) {
                 return Ok(read);
             }
+            let mut kept = 0;
             for index in 0..read {
                 let byte = buffer[index];
                 buffer[kept] = if byte == b'\r' { b'\n' } else { byte };

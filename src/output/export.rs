@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use npyz::WriterBuilder;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::Destination;
 use crate::error::At;
 use crate::text::spreadsheet_text;
-use crate::{Error, Outline, Result, Snapshot, StoredShape};
+use crate::{Crs, Error, Outline, Result, Snapshot, StoredShape, Units};
 
 /// Writes every shape of a snapshot, in the order in which they were added, and returns how many.
 ///
@@ -21,17 +21,8 @@ pub fn export(snapshot: &Snapshot, path: impl AsRef<Path>) -> Result<usize> {
         match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
             "npy" => write_npy,
             "csv" => write_csv,
-            "geojsonl" | "geojsons" | "jsonl" | "ndjson" => {
-                |snapshot, path, out| write_features(snapshot, path, out, ["", "\n", "\n"])
-            }
-            "geojson" | "json" => |snapshot, path, out| {
-                write_features(
-                    snapshot,
-                    path,
-                    out,
-                    ["{\"type\":\"FeatureCollection\",\"features\":[\n", ",\n", "\n]}\n"],
-                )
-            },
+            "geojsonl" | "geojsons" | "jsonl" | "ndjson" => write_feature_lines,
+            "geojson" | "json" => write_collection,
             _ => {
                 return Err(Error::Usage(format!(
                     "{}: the name must end in .npy, .csv, .geojsonl or .geojson",
@@ -72,23 +63,53 @@ fn write_csv(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Result<()
     table.flush().at(path)
 }
 
-fn write_features(
-    snapshot: &Snapshot,
-    path: &Path,
-    out: &mut dyn Write,
-    [start, between, end]: [&str; 3],
-) -> Result<()> {
-    out.write_all(start.as_bytes()).at(path)?;
-    for (index, stored) in snapshot.shapes().enumerate() {
-        let StoredShape { id, label, mut metadata, outline, .. } = stored?;
-        let Outline { points: mut ring, frame } = outline.ok_or_else(|| {
-            Error::input(&id, "this is a series, and has no outline; export to .npy or .csv")
-        })?;
-        ring.push(ring[0]);
-        metadata.extend(label.map(|label| ("label".to_owned(), label.into())));
-        let feature = json!({"type": "Feature", "id": id, "ridx_coordinates": frame.to_string(), "properties": metadata, "geometry": {"type": "Polygon", "coordinates": [ring]}});
-        out.write_all(if index == 0 { b"" } else { between.as_bytes() }).at(path)?;
-        serde_json::to_writer(&mut *out, &feature).map_err(io::Error::from).at(path)?;
+/// Each feature names the map, since there is no collection to do so.
+fn write_feature_lines(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Result<()> {
+    for stored in snapshot.shapes() {
+        serde_json::to_writer(&mut *out, &feature(stored?, None)?).map_err(io::Error::from).at(path)?;
+        writeln!(out).at(path)?;
     }
-    out.write_all(end.as_bytes()).at(path)
+    Ok(())
+}
+
+fn write_collection(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Result<()> {
+    let crs = snapshot.crs();
+    let member =
+        crs.as_ref().and_then(crs_member).map(|member| format!("\"crs\":{member},")).unwrap_or_default();
+    write!(out, "{{\"type\":\"FeatureCollection\",{member}\"features\":[").at(path)?;
+    for (index, stored) in snapshot.shapes().enumerate() {
+        out.write_all(if index == 0 { b"\n" } else { b",\n" }).at(path)?;
+        serde_json::to_writer(&mut *out, &feature(stored?, crs.as_ref())?)
+            .map_err(io::Error::from)
+            .at(path)?;
+    }
+    out.write_all(b"\n]}\n").at(path)
+}
+
+/// `of_collection` is the map that the collection round it names.
+fn feature(stored: StoredShape, of_collection: Option<&Crs>) -> Result<Json> {
+    let StoredShape { id, label, mut metadata, outline, .. } = stored;
+    let Some(Outline { points: mut ring, frame, crs, units, .. }) = outline else {
+        return Err(Error::input(&id, "this is a series, and has no outline; export to .npy or .csv"));
+    };
+    ring.push(ring[0]);
+    metadata.extend(label.map(|label| ("label".to_owned(), label.into())));
+    let mut feature = json!({"type": "Feature", "id": id, "ridx_coordinates": frame.to_string()});
+    if let Some(units) = units.filter(|&units| units != Units::Metres) {
+        feature["ridx_units"] = units.to_string().into();
+    }
+    if let Some(member) = crs.filter(|crs| Some(crs) != of_collection).as_ref().and_then(crs_member) {
+        feature["crs"] = member;
+    }
+    feature["properties"] = json!(metadata);
+    feature["geometry"] = json!({"type": "Polygon", "coordinates": [ring]});
+    Ok(feature)
+}
+
+/// As GeoJSON had it before its standard, and as GDAL still reads it. WGS 84 needs none.
+fn crs_member(crs: &Crs) -> Option<Json> {
+    let text = crs.to_string();
+    let name =
+        text.strip_prefix("EPSG:").map_or(text.clone(), |code| format!("urn:ogc:def:crs:EPSG::{code}"));
+    (*crs != Crs::wgs_84()).then(|| json!({"type": "name", "properties": {"name": name}}))
 }

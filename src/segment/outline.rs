@@ -3,7 +3,7 @@
 use realfft::num_complex::Complex64 as Point;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use crate::shape::{Chart, Contour, Frame, Outline};
+use crate::shape::{Contour, Frame, LocalPlane, Outline};
 use crate::vector::rounded;
 
 /// The code of a point at distance `size` from the centre.
@@ -53,10 +53,10 @@ impl<'a> StoredOutline<'a> {
 
     pub fn encode(contour: &Contour, buffer: &'a mut Vec<u8>) -> Self {
         let placement = Placement {
-            anchor: contour.chart.anchor,
+            anchor: contour.plane.anchor,
             centre: [contour.centre.re, contour.centre.im],
             size: contour.size,
-            frame: frame_code(contour.chart.frame),
+            frame: frame_code(contour.plane.frame),
             points: contour.kept.len() as u32,
         };
         let code = |value: f64| rounded((value * UNIT).clamp(-UNIT, UNIT)) as i16;
@@ -69,11 +69,11 @@ impl<'a> StoredOutline<'a> {
     pub fn decode(self) -> Outline {
         let (placement, codes) = Placement::read_from_prefix(self.0).expect("the size was checked");
         let frame = frame_of(placement.frame).expect("the frame was checked");
-        let chart = Chart { frame, anchor: placement.anchor };
+        let plane = LocalPlane { frame, anchor: placement.anchor };
         let centre = Point::new(placement.centre[0], placement.centre[1]);
         let point = |&[a, b, c, d]: &[u8; 4]| {
             let code = Point::new(i16::from_le_bytes([a, b]).into(), i16::from_le_bytes([c, d]).into());
-            chart.locate(centre + code * (placement.size / UNIT))
+            plane.locate(centre + code * (placement.size / UNIT))
         };
         Outline::new(codes.as_chunks().0.iter().map(point).collect(), frame)
     }

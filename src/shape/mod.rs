@@ -1,21 +1,27 @@
 //! Shapes as users give them, and the geometry that turns them into signatures.
 
+mod crs;
 mod frame;
 mod metadata;
 mod multiscale;
 mod outline;
+mod path;
+mod plane;
 mod polynomial;
 mod signature;
 
 use std::sync::Arc;
 
-pub(crate) use frame::Chart;
-pub use frame::Frame;
+pub use crs::Crs;
+pub use frame::{Frame, Units};
 pub use metadata::{Metadata, Value};
 pub(crate) use outline::Contour;
 pub use outline::Outline;
+pub(crate) use plane::LocalPlane;
 pub(crate) use polynomial::check_degree;
 pub use polynomial::{DEGREES, Polynomial};
+#[cfg(feature = "formats")]
+pub(crate) use signature::resampled;
 pub(crate) use signature::{Dims, LARGEST_VALUE, Measured, Recipe};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
 
@@ -60,6 +66,16 @@ pub enum Geometry {
     },
     /// A closed outline.
     Outline(Outline),
+}
+
+impl Geometry {
+    /// Its outline, if it is one.
+    pub fn outline(&self) -> Option<&Outline> {
+        match self {
+            Self::Outline(outline) => Some(outline),
+            Self::Series { .. } => None,
+        }
+    }
 }
 
 /// A place in an input file.
@@ -130,10 +146,9 @@ impl Shape {
     }
 
     pub(crate) fn outline_for_polynomial(&self) -> Result<&Outline, Error> {
-        match &self.geometry {
-            Geometry::Outline(outline) => Ok(outline),
-            Geometry::Series { .. } => Err(self.error("this is a series, and a polynomial needs an outline")),
-        }
+        self.geometry
+            .outline()
+            .ok_or_else(|| self.error("this is a series, and a polynomial needs an outline"))
     }
 
     /// An error that says where this shape came from.

@@ -10,7 +10,7 @@ use std::f64::consts::TAU;
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex64 as Point;
 
-use super::outline::{Path, upward_steps};
+use super::path::{Path, upward_steps};
 use crate::vector::{sum_by, vectorised};
 
 pub(super) const CHANNELS: usize = 6;

@@ -1,11 +1,19 @@
-//! From a ring of vertices to evenly spaced points that do not depend on how the ring was written down.
+//! Closed outlines, and what is measured of them.
 
-use std::f64::consts::{FRAC_PI_2, TAU};
+use std::borrow::Cow;
 
 use realfft::num_complex::Complex64 as Point;
 
-use super::{Chart, Frame};
-use crate::vector::{greatest_by, vectorised};
+use super::path::{Path, upward_steps};
+use super::plane::Areas;
+use super::{Crs, Frame, LocalPlane, Units};
+use crate::vector::greatest_by;
+
+/// The most points of an outline that an index keeps.
+pub(crate) const KEPT_POINTS: usize = 512;
+
+/// A ring is flat if its area is below this share of its squared size.
+const FLAT: f64 = 1e-12;
 
 /// A closed outline. The last vertex joins the first, whether or not it repeats it.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +23,14 @@ pub struct Outline {
     pub points: Vec<[f64; 2]>,
     /// What the coordinates mean.
     pub frame: Frame,
+    /// The rings of its holes. They are left out of its area.
+    pub holes: Vec<Vec<[f64; 2]>>,
+    /// The map that the coordinates are on. The shape and its size are then those on the ground.
+    pub crs: Option<Crs>,
+    /// What its sizes are in, if its source says. On a map they are metres, whatever this holds.
+    pub units: Option<Units>,
+    /// The area of the pixels that it was traced from, which smoothing its corners must not shrink.
+    pub(crate) counted_area: Option<f64>,
 }
 
 /// An outline as evenly spaced points: anticlockwise with y upward, about its centroid, and from its
@@ -25,9 +41,9 @@ pub(crate) struct Contour {
     pub points: Vec<Point>,
     /// The distance from the centroid to the farthest vertex.
     pub size: f64,
-    /// The centroid by arc length, on the chart.
+    /// The centroid by arc length, on the plane.
     pub centre: Point,
-    pub chart: Chart,
+    pub plane: LocalPlane,
     /// What is kept of the outline, in the same units: its vertices, or [`KEPT_POINTS`] evenly spaced points
     /// if they are more.
     pub kept: Vec<Point>,
@@ -35,35 +51,42 @@ pub(crate) struct Contour {
     pub perimeter: f64,
 }
 
-/// The most points of an outline that an index keeps.
-pub(crate) const KEPT_POINTS: usize = 512;
-
-/// Vertices whose distances from the centroid agree this closely tie for farthest.
-const TIE: f64 = 1e-7;
-
-/// A ring is flat if its area is below this share of its squared size.
-const FLAT: f64 = 1e-12;
+/// A ring on its plane, closed, in units of `extent`.
+struct FlatRing {
+    plane: LocalPlane,
+    points: Vec<Point>,
+    extent: f64,
+    /// Negative if it runs clockwise.
+    area: f64,
+}
 
 impl Outline {
     /// An outline through `points`.
     pub fn new(points: Vec<[f64; 2]>, frame: Frame) -> Self {
-        Self { points, frame }
+        Self { points, frame, holes: Vec::new(), crs: None, units: None, counted_area: None }
     }
 
-    /// The area within it, in square metres for longitude and latitude. `None` if the ring is flat, or a
+    /// An outline whose points are on a map.
+    pub fn on_map(points: Vec<[f64; 2]>, crs: Crs) -> Self {
+        let frame = crs.frame();
+        Self { crs: Some(crs), units: Some(Units::Metres), ..Self::new(points, frame) }
+    }
+
+    /// The area within it, less its holes; on a map in square metres. `None` if the ring is flat, or a
     /// coordinate is out of range.
     pub fn area(&self) -> Option<f64> {
-        Some(self.ring().ok()?.area.abs())
+        Some(self.less_holes(self.flatten(&self.points).ok()?.area))
+    }
+
+    /// The area within its outer ring, or 0.
+    #[cfg(feature = "formats")]
+    pub(crate) fn outer_area(&self) -> f64 {
+        self.flatten(&self.points).map_or(0.0, |ring| ring.area.abs())
     }
 
     /// Whether there is an [`area`](Self::area), which for most outlines is plain without measuring it.
     pub fn has_area(&self) -> bool {
-        let [x0, y0] = self.points.first().copied().unwrap_or_default();
-        let offsets: Vec<Point> = self.points.iter().map(|[x, y]| Point::new(x - x0, y - y0)).collect();
-        let extent = greatest_by(&offsets, 0.0, Point::l1_norm);
-        // Away from the poles, a small shape that is plump in degrees is plump on the ground.
-        let is_small = self.frame == Frame::LonLat && extent < 1.0 && y0.abs() < 88.0 && x0.abs() < 359.0;
-        (is_small && areas(&offsets)[1] > 1e-4 * extent.max(1e-6) * extent) || self.area().is_some()
+        self.is_plainly_plump() || self.area().is_some()
     }
 
     /// Evenly spaced points as they are seen, y upward, about the centroid and within 1 of it. `None` if
@@ -72,25 +95,52 @@ impl Outline {
         Some(self.contour(points.max(1)).ok()?.upright().iter().map(|point| [point.re, point.im]).collect())
     }
 
-    fn ring(&self) -> Result<Ring, String> {
-        let (chart, mut points) = Chart::flatten(self.frame, &self.points)?;
+    /// A ring that is plump in its own coordinates is plump on the ground, unless it is large or near a pole.
+    fn is_plainly_plump(&self) -> bool {
+        /// The least area, as a share of the squared size.
+        const PLUMP: f64 = 1e-4;
+        /// The least size, as a share of the coordinates, that their rounding cannot flatten.
+        const RESOLVED: f64 = 1e-8;
+
+        let [x0, y0] = self.points.first().copied().unwrap_or_default();
+        let offsets: Vec<Point> = self.points.iter().map(|[x, y]| Point::new(x - x0, y - y0)).collect();
+        let extent = greatest_by(&offsets, 0.0, Point::l1_norm);
+        let is_bent = self.frame == Frame::LonLat && (extent >= 1.0 || y0.abs() >= 88.0);
+        !is_bent
+            && extent > RESOLVED * (x0.abs() + y0.abs())
+            && Areas::of(&offsets).unsigned > PLUMP * extent * extent
+            && self.frame.check(&self.points).is_ok()
+    }
+
+    fn less_holes(&self, signed_area: f64) -> f64 {
+        let holes = self.holes.iter().filter_map(|hole| self.flatten(hole).ok()).map(|hole| hole.area.abs());
+        self.counted_area.unwrap_or_else(|| (signed_area.abs() - holes.sum::<f64>()).max(0.0))
+    }
+
+    /// Lays one of its rings on a plane of its own.
+    fn flatten(&self, ring: &[[f64; 2]]) -> Result<FlatRing, String> {
+        let (frame, ring) = match &self.crs {
+            Some(crs) => (Frame::LonLat, crs.ring_in_degrees(ring)?),
+            None => (self.frame, Cow::Borrowed(ring)),
+        };
+        let (plane, mut points) = LocalPlane::flatten(frame, &ring)?;
         let extent = greatest_by(&points, f64::MIN_POSITIVE, Point::l1_norm);
         points.dedup();
         points.iter_mut().for_each(|point| *point *= extent.recip());
         if points.first() != points.last() {
             points.push(points[0]);
         }
-        match areas(&points) {
-            [area, unsigned] if unsigned > FLAT + chart.rounding() / extent => {
-                Ok(Ring { chart, points, extent, area: area * extent * extent })
-            }
-            _ => Err("the outline has no area".to_owned()),
+        let areas = Areas::of(&points);
+        if areas.unsigned > FLAT + plane.rounding() / extent {
+            Ok(FlatRing { plane, points, extent, area: areas.signed * extent * extent })
+        } else {
+            Err("the outline has no area".to_owned())
         }
     }
 
     /// Resamples to `length` points. A turned, scaled, moved or restarted copy gives the same points, turned.
     pub(crate) fn contour(&self, length: usize) -> Result<Contour, String> {
-        let Ring { chart, points: mut ring, extent, area } = self.ring()?;
+        let FlatRing { plane, points: mut ring, extent, area } = self.flatten(&self.points)?;
         if area.is_sign_negative() {
             ring.reverse();
         }
@@ -108,9 +158,9 @@ impl Outline {
             points,
             size: farthest * extent,
             centre: path.centroid * extent,
-            chart,
+            plane,
             kept,
-            area: area.abs(),
+            area: self.less_holes(area),
             perimeter: path.perimeter() * extent,
         })
     }
@@ -122,144 +172,4 @@ impl Contour {
         let (front, back) = self.points.split_at(upward_steps(&self.points, self.points.len()));
         [back, front].concat()
     }
-}
-
-/// An outline on its chart, closed, in units of `extent`.
-struct Ring {
-    chart: Chart,
-    points: Vec<Point>,
-    extent: f64,
-    /// Negative if it runs clockwise.
-    area: f64,
-}
-
-/// The signed area of a closed ring, and the same sum without signs. That tells a flat ring from a figure of
-/// eight, whose halves cancel.
-pub(super) fn areas(ring: &[Point]) -> [f64; 2] {
-    ring.windows(2).fold([0.0; 2], |[area, unsigned], edge| {
-        let triangle = ((edge[0] - ring[0]).conj() * (edge[1] - ring[0])).im / 2.0;
-        [area + triangle, unsigned + triangle.abs()]
-    })
-}
-
-/// A closed ring about its centroid, with the arc length at each vertex.
-pub(super) struct Path {
-    ring: Vec<Point>,
-    arcs: Vec<f64>,
-    centroid: Point,
-}
-
-impl Path {
-    pub fn about_centroid(mut ring: Vec<Point>) -> Self {
-        let (mut arcs, mut arc, mut moment) = (vec![0.0; ring.len()], 0.0, Point::ZERO);
-        let edges = ring.iter().zip(&ring[1..]);
-        vectorised!(_simd => for (step, (from, to)) in arcs[1..].iter_mut().zip(edges.clone()) {
-            *step = (to - from).norm_sqr().sqrt();
-        });
-        for (step, (from, to)) in arcs[1..].iter_mut().zip(edges) {
-            moment += (from + to) * *step;
-            arc += *step;
-            *step = arc;
-        }
-        let centroid = moment / (2.0 * arc);
-        ring.iter_mut().for_each(|point| *point -= centroid);
-        Self { ring, arcs, centroid }
-    }
-
-    fn perimeter(&self) -> f64 {
-        self.arcs[self.arcs.len() - 1]
-    }
-
-    /// Evenly spaced points from a share of the way round.
-    pub fn resample<const N: usize>(&self, start: f64) -> [Point; N] {
-        let mut points = [Point::ZERO; N];
-        self.fill(&mut points, start * self.perimeter());
-        points
-    }
-
-    /// Spaces `points` evenly from the arc length `start`.
-    fn fill(&self, points: &mut [Point], start: f64) {
-        let step = self.perimeter() / points.len() as f64;
-        let first_lap = (((self.perimeter() - start) / step).ceil() as usize).min(points.len());
-        let (front, back) = points.split_at_mut(first_lap);
-        for (points, start) in [(front, start), (back, start + first_lap as f64 * step - self.perimeter())] {
-            let mut edge = self.arcs[1..self.arcs.len() - 1].partition_point(|&arc| arc <= start);
-            for (t, point) in (0_u32..).zip(points) {
-                let arc = start + f64::from(t) * step;
-                while edge + 2 < self.arcs.len() && self.arcs[edge + 1] <= arc {
-                    edge += 1;
-                }
-                *point = self.point_on(edge, arc);
-            }
-        }
-    }
-
-    /// Resamples from the farthest vertex. In a rectangle several tie and rounding must not choose, so
-    /// the largest `Σ t·r[t]` does, which no turn of the shape changes.
-    fn resample_from_landmark(&self, farthest: f64, length: usize) -> Vec<Point> {
-        let (tied, step) = ((farthest * (1.0 - TIE)).powi(2), self.perimeter() / length as f64);
-        let starts: Vec<_> =
-            (0..self.ring.len() - 1).filter(|&vertex| self.ring[vertex].norm_sqr() >= tied).collect();
-        // Each sample only moves forward as the start does, so a circle, where every vertex ties, takes
-        // linear time.
-        let mut edges = vec![0; length];
-        let key = |start: usize| {
-            let mut edge = start;
-            let terms = edges.iter_mut().enumerate().map(|(t, reached)| {
-                edge = edge.max(*reached);
-                let point = self.point_at(self.arcs[start] + t as f64 * step, &mut edge);
-                *reached = edge;
-                t as f64 * point.norm_sqr().sqrt()
-            });
-            (terms.sum::<f64>(), start)
-        };
-        let start = match starts[..] {
-            [only] => only,
-            _ => starts
-                .into_iter()
-                .map(key)
-                .reduce(|a, b| if b.0 > a.0 { b } else { a })
-                .map_or(0, |best| best.1),
-        };
-        let mut points = vec![Point::ZERO; length];
-        self.fill(&mut points, self.arcs[start]);
-        points
-    }
-
-    #[inline]
-    fn point_on(&self, edge: usize, arc: f64) -> Point {
-        let ((from, to), span) =
-            ((self.ring[edge], self.ring[edge + 1]), self.arcs[edge + 1] - self.arcs[edge]);
-        if span > 0.0 { from + (to - from) * ((arc - self.arcs[edge]) / span) } else { from }
-    }
-
-    /// The point at `arc`, which may be on a second lap. Advances `edge` to the edge that holds it.
-    #[inline]
-    fn point_at(&self, arc: f64, edge: &mut usize) -> Point {
-        let count = self.ring.len() - 1;
-        let arc_at = |vertex: usize| {
-            if vertex <= count { self.arcs[vertex] } else { self.perimeter() + self.arcs[vertex - count] }
-        };
-        while *edge + 1 < 2 * count && arc_at(*edge + 1) <= arc {
-            *edge += 1;
-        }
-        if *edge < count {
-            self.point_on(*edge, arc)
-        } else {
-            self.point_on(*edge - count, arc - self.perimeter())
-        }
-    }
-}
-
-/// The steps, of `length` to a lap, by which to roll these points so that their first complex harmonic points
-/// straight up at index 0. Then a shift is an angle, and reversing about index 0 is a left-right mirror.
-pub(super) fn upward_steps(points: &[Point], length: usize) -> usize {
-    let back = Point::cis(-TAU / points.len() as f64);
-    // Horner's rule in four interleaved sums, so that the products do not wait for each other.
-    let (mut sums, stride) = ([Point::ZERO; 4], back.powu(4));
-    for block in points.chunks(4).rev() {
-        sums.iter_mut().zip(block).for_each(|(sum, point)| *sum = *sum * stride + point);
-    }
-    let harmonic = sums.iter().rev().fold(Point::ZERO, |sum, part| sum * back + part);
-    ((FRAC_PI_2 - harmonic.arg()) / TAU * length as f64).round().rem_euclid(length as f64) as usize
 }

@@ -246,7 +246,7 @@ fn dims_of(values: &[f64], channels: usize) -> Result<Dims, String> {
 }
 
 /// Linear interpolation round the cycle.
-fn resampled(channel: &[f64], length: usize) -> impl Iterator<Item = f64> {
+pub(crate) fn resampled(channel: &[f64], length: usize) -> impl Iterator<Item = f64> {
     (0..length).map(move |t| {
         let index = t * channel.len() / length;
         let share = (t * channel.len() % length) as f64 / length as f64;

@@ -13,11 +13,11 @@ pub fn each(between: &str, point: impl Fn(f64, f64) -> String) -> String {
     F.map(|[x, y]| point(x, y)).join(between)
 }
 
-fn ring(place: impl Fn(f64, f64) -> [f64; 2]) -> Vec<[f64; 2]> {
+pub fn ring(place: impl Fn(f64, f64) -> [f64; 2]) -> Vec<[f64; 2]> {
     F.iter().chain(&F[..1]).map(|&[x, y]| place(x, y)).collect()
 }
 
-fn feature(ring: Vec<[f64; 2]>, properties: serde_json::Value) -> serde_json::Value {
+pub fn feature(ring: Vec<[f64; 2]>, properties: serde_json::Value) -> serde_json::Value {
     json!({"type": "Feature", "properties": properties, "geometry": {"type": "Polygon", "coordinates": [ring]}})
 }
 
@@ -26,7 +26,7 @@ fn on_earth(longitude: f64) -> Vec<[f64; 2]> {
     ring(|x, y| [(longitude + x / 55_800.0 + 180.0) % 360.0 - 180.0, 60.0 + y / 111_412.0])
 }
 
-fn shapefile(scratch: &Scratch, name: &str, rings: &[Vec<[f64; 2]>], system: &str) {
+pub fn shapefile(scratch: &Scratch, name: &str, rings: &[Vec<[f64; 2]>], system: &str) {
     use shapefile::{Point, Polygon, PolygonRing, dbase};
     let table = dbase::TableWriterBuilder::new().add_character_field("kind".try_into().unwrap(), 9);
     let mut writer = shapefile::Writer::from_path(scratch.path(&format!("{name}.shp")), table).unwrap();
@@ -165,8 +165,7 @@ fn an_array_that_is_a_mask_is_never_stored_as_series() {
 
     scratch.write("two.npy", npy("|u1", "False", "40, 30", &plane(|x, y| u8::from(x > 9) * (1 + y / 20))));
     scratch.write("series.npy", npy("|u1", "False", "40, 30", &plane(|x, y| x * (y % 5))));
-    scratch.refuses("create index two.npy", 1, &["two.npy", "--objects labels"]);
-    assert_eq!(names(&scratch.read("two.npy --objects labels")), ["two.npy#1", "two.npy#2"]);
+    assert_eq!(names(&scratch.read("two.npy")), ["two.npy#1", "two.npy#2"]);
     assert_eq!(scratch.read("series.npy --objects labels")[39].series.len(), 30);
 }
 
@@ -220,7 +219,7 @@ fn features_give_their_parts_keys_labels_and_fields() {
     assert_eq!(names(&read), ["map.json#isles", "map.json#4"]);
     assert_eq!(
         ["area", "parts", "holes", "more.depth"].map(|field| measure(&read[0], field)),
-        [81.0, 2.0, 1.0, 3.0]
+        [80.0, 2.0, 1.0, 3.0]
     );
     assert_eq!(
         (read[0].label.as_deref(), &read[0].metadata["given_area"]),
@@ -236,7 +235,8 @@ fn features_give_their_parts_keys_labels_and_fields() {
         "1 file as GeoJSON",
         "(a ring with no area): map.json#flat",
         "map.json#1, map.json#2",
-        "1 further part, 1 hole",
+        "1 further part",
+        "1 hole",
         "2 shapes",
     ] {
         assert!(said.contains(words), "{said}");
@@ -253,7 +253,7 @@ fn holes_are_told_from_parts_in_svg_and_shapefiles() {
     scratch.write(
         "rings.svg",
         format!(
-            "<svg xmlns='http://www.w3.org/2000/svg'><image href='/dev/zero'/><path id='o' d='{path}'/></svg>"
+            "<svg xmlns='http://www.w3.org/2000/svg'><image href='rings.svg'/><path id='o' d='{path}'/></svg>"
         ),
     );
     let rings = [(50.0, 10.0), (50.0, 40.0), (50.0, 20.0), (150.0, 5.0)];
@@ -273,7 +273,7 @@ fn holes_are_told_from_parts_in_svg_and_shapefiles() {
             .iter()
             .map(|shape| (radius(shape), measure(shape, "holes")))
             .collect();
-        assert_eq!(found, [(10.0, 0.0), (40.0, 1.0), (5.0, 0.0)], "{name}");
+        assert_eq!(found, [(10.0, 0.0), (34.6, 1.0), (5.0, 0.0)], "{name}");
     }
 }
 
@@ -282,7 +282,11 @@ fn every_damaged_file_is_listed_or_else_skipped_whole() {
     let scratch = Scratch::new();
     let good = feature(on_earth(0.0), json!({})).to_string() + "\n";
     let damaged = [
-        ("cut.geojson", r#"{"features": [{"geometry": {"type": "Pol"#.to_owned(), "line 2"),
+        (
+            "cut.geojson",
+            r#"{"features": [{"geometry": {"type": "Pol"#.to_owned(),
+            "line 1: the JSON is cut short",
+        ),
         ("deep.csv", format!("wkt\n\"POLYGON (1 {})\"", "(".repeat(99_999)), "line 2: the WKT is nested"),
         (
             "deep.json",
@@ -291,7 +295,7 @@ fn every_damaged_file_is_listed_or_else_skipped_whole() {
                 r#"{"a":"#.repeat(99_999),
                 "}".repeat(99_999)
             ),
-            "recursion",
+            "nested more than 128",
         ),
         (
             "deep.svg",
@@ -325,42 +329,115 @@ fn every_damaged_file_is_listed_or_else_skipped_whole() {
 }
 
 #[test]
-fn a_named_reference_system_is_followed_or_asked_about() {
+fn an_array_is_read_by_what_it_holds() {
     let scratch = Scratch::new();
-    let late = format!(
-        r#"{{"features": [{}], "crs": {{"name": "EPSG:27700"}}}}"#,
-        feature(ring(|x, y| [x, y]), json!({}))
+    let floats =
+        |values: &mut dyn Iterator<Item = f64>| values.flat_map(f64::to_le_bytes).collect::<Vec<_>>();
+    let plane = |value: &dyn Fn(f64, f64) -> f64| {
+        floats(&mut (0..4096).map(|at| value(f64::from(at % 64), f64::from(at / 64))))
+    };
+    let radius = |x: f64, y: f64| (x - 30.0).hypot(y - 30.0);
+    scratch.write("mask.npy", npy("<f8", "False", "64, 64", &plane(&|x, y| f64::from(radius(x, y) < 20.0))));
+    assert!((measure(&scratch.read("mask.npy")[0], "area") / 1257.0 - 1.0).abs() < 0.01);
+    assert_eq!(scratch.read("mask.npy --as series").len(), 64);
+    scratch.refuses("create index mask.npy --signature zscore", 1, &["--as picture or --as series"]);
+
+    scratch.write(
+        "soft.npy",
+        npy(
+            "<f8",
+            "False",
+            "64, 64",
+            &plane(&|x, y| 1.0 / (1.0 + (2.0 * (radius(x, y) - 20.0)).exp()) + 1e-4 * (x * y).sin()),
+        ),
     );
-    scratch.write("late.json", late);
-    assert!((measure(&scratch.read("late.json")[0], "area") - 16.0).abs() < 1e-9);
-    let unknown =
-        json!({"crs": {"name": "EPSG:6350"}, "features": [feature(ring(|x, y| [x, y]), json!({}))]});
-    scratch.write("unknown.json", unknown.to_string());
-    scratch.refuses("create index unknown.json", 1, &["--coordinates"]);
+    scratch.refuses("create index soft.npy", 1, &["--as picture"]);
+    assert_eq!(scratch.read("soft.npy --signature multiscale").len(), 1);
+
+    let padded = |x: f64, y: f64| if x < 12.0 { (x * y + 0.5).sin() } else { 0.0 };
+    scratch.write("series.npy", npy("<f8", "False", "64, 64", &plane(&padded)));
+    assert_eq!(scratch.read("series.npy").len(), 64);
+
+    let short = F.iter().flatten().copied().chain([f64::NAN; 4]);
+    scratch.write("outlines.npy", npy("<f8", "False", "2, 12, 2", &floats(&mut short.clone().chain(short))));
+    assert!(scratch.read("outlines.npy").iter().map(|shape| measure(shape, "area").round()).eq([16.0, 16.0]));
 }
 
 #[test]
-fn a_shapefile_s_text_is_read_in_its_code_page() {
+fn standard_input_is_read_once_its_format_is_named() {
     let scratch = Scratch::new();
-    shapefile(&scratch, "map", &[ring(|x, y| [x, y])], "PROJCS[]");
-    let mut table = std::fs::read(scratch.path("map.dbf")).unwrap();
-    let word = table.windows(6).position(|bytes| bytes == b"letter").unwrap();
-    table[word + 1] = 0xe9;
-    for (mark, code_page) in [(87, None), (0, Some("ANSI 1252")), (0, Some("windows-1252\r\n"))] {
-        table[29] = mark;
-        scratch.write("map.dbf", &table);
-        code_page.inspect(|name| scratch.write("map.cpg", name));
-        assert_eq!(scratch.read("map.shp")[0].metadata["kind"], Value::from("létter"), "{code_page:?}");
+    scratch.write("f.csv", format!("x,y\n{}", each("\n", |x, y| format!("{x},{y}"))));
+    let run = |line: &str| {
+        scratch.command(line).stdin(std::fs::File::open(scratch.path("f.csv")).unwrap()).output().unwrap()
+    };
+    assert!(String::from_utf8_lossy(&run("create index -").stderr).contains("--as FORMAT"));
+    assert!(run("create index - --as csv").status.success());
+    assert!(
+        String::from_utf8_lossy(&run("query index - --as points --format csv").stdout)
+            .contains("stdin#0,stdin#0,0.0,")
+    );
+}
+
+#[test]
+fn a_format_that_is_not_read_is_named_with_a_way_to_convert_it() {
+    let scratch = Scratch::new();
+    for (name, text, words) in [
+        ("a.kml", "<kml/>", ["KML", "ogr2ogr"]),
+        ("a.xlsx", "PK", ["Excel", "CSV"]),
+        ("a.json", r#"{"type": "Topology", "objects": {"a": {"geometries": []}}}"#, ["TopoJSON", "ogr2ogr"]),
+        ("b.json", r#"{"geometryType": "esriGeometryPolygon", "features": []}"#, ["Esri", "ogr2ogr"]),
+        ("c.json", r#"{"a.jpg": {"regions": [{"shape_attributes": {}}]}}"#, ["VGG", "COCO"]),
+        ("a.xml", "<annotations><image/></annotations>", ["CVAT", "COCO"]),
+        ("a.wkt", "CURVEPOLYGON (CIRCULARSTRING (0 0, 1 1, 0 0))", ["arcs", "ogr2ogr"]),
+    ] {
+        scratch.write(name, text);
+        scratch.refuses(&format!("create index {name}"), 1, &words);
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn what_a_drawing_hides_is_no_shape() {
+fn a_dangling_link_is_passed_over_and_a_name_that_is_not_text_is_refused() {
+    use std::os::unix::ffi::OsStrExt;
     let scratch = Scratch::new();
-    let boxes = "<rect id='a' width='4' height='2'/><rect id='b' width='2' height='2' visibility='hidden'/>";
+    scratch.write("in/f.txt", each("\n", |x, y| format!("{x} {y}")));
+    std::os::unix::fs::symlink("gone.txt", scratch.path("in/link.txt")).unwrap();
+    assert!(scratch.run("create index in", 0).1.contains("(a link that leads nowhere): in/link.txt"));
+    std::fs::copy(
+        scratch.path("in/f.txt"),
+        scratch.path("in").join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt")),
+    )
+    .unwrap();
+    scratch.refuses("create other in", 1, &["caf\\xe9.txt", "not UTF-8"]);
+    assert_eq!(names(&scratch.read("in --skip-unreadable")), ["in/f.txt#0"]);
+}
+
+#[test]
+fn json_s_fields_keep_their_digits_and_their_text() {
+    let scratch = Scratch::new();
+    let properties = r#"{"cell": 617700169958293505, "huge": 123456789012345678901234, "share": 0.1, "none": NaN, "word": "NaN \" NaN"}"#;
+    scratch.write("a.json", feature(on_earth(0.0), json!("?")).to_string().replace("\"?\"", properties));
+    let fields = &scratch.read("a.json")[0].metadata;
+    let expected: [Value; 4] = [
+        617_700_169_958_293_505_i64.into(),
+        "123456789012345678901234".into(),
+        0.1.into(),
+        "NaN \" NaN".into(),
+    ];
+    assert_eq!(["cell", "huge", "share", "word"].map(|name| fields[name].clone()), expected);
+    assert!(!fields.contains_key("none"));
+
+    let text = feature(on_earth(0.0), json!({"name": "?"})).to_string();
     scratch.write(
-        "d.svg",
-        format!("<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'>{boxes}</svg>"),
+        "latin.json",
+        text.bytes().map(|byte| if byte == b'?' { 0xe9 } else { byte }).collect::<Vec<_>>(),
     );
-    assert_eq!(names(&scratch.read("d.svg")), ["d.svg#a"]);
+    let units = format!("\u{feff}{text}")
+        .encode_utf16()
+        .map(|unit| if unit == 63 { 0xd800 } else { unit })
+        .collect::<Vec<_>>();
+    scratch.write("broken.json", units.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    for name in ["latin.json", "broken.json"] {
+        scratch.refuses(&format!("create index {name}"), 1, &[name, "not UTF-8"]);
+    }
 }

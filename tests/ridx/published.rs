@@ -70,8 +70,8 @@ const REAL_FILES: [(&str, usize, usize); 33] = [
     ("formats/coco/panoptic_rle.json", 50, 117),
     ("formats/coco/terrain_all_coco.json", 22, 22),
     ("formats/geojson/qupath_cells.geojson", 25, 25),
-    // Two of its 103 rings lie along one parallel, and have no area.
-    ("formats/geojson/us-states.json", 52, 101),
+    // Two of its 103 rings lie along one parallel, and have no area. Two of Alaska's overlap.
+    ("formats/geojson/us-states.json", 52, 100),
     ("formats/geojson/wilderness_newline_delimited.txt", 2, 2),
     ("formats/labels/bacteria_16bit.png", 160, 160),
     ("formats/labels/stardist_mask2d_16bit.tif", 65, 65),
@@ -87,12 +87,13 @@ const REAL_FILES: [(&str, usize, usize); 33] = [
     ("formats/series/Coffee_TRAIN", 28, 28),
     ("formats/series/Coffee_TRAIN.txt", 28, 28),
     ("formats/shp/nc.shp", 100, 108),
-    ("formats/svg/basic_shapes_transforms.svg", 5, 5),
+    // Two lines and a curve meet end to end.
+    ("formats/svg/basic_shapes_transforms.svg", 6, 6),
     ("formats/svg/inkscape_closed_and_open.svg", 1, 1),
     ("formats/svg/phylopic_mouse_potrace.svg", 2, 2),
     ("formats/tps/backed_flakes_outlines.TPS", 10, 10),
-    // landmarks_and_curves.tps gives none.
-    ("formats/tps", 13, 13),
+    // In landmarks_and_curves.tps, four open curves make one ring.
+    ("formats/tps", 14, 14),
     ("formats/wkt/atlanta_buildings.csv", 151, 151),
     ("formats/wkt/spacenet2_buildings.csv --geometry PolygonWKT_Pix", 171, 171),
     ("formats/wkt/spacenet2_buildings.csv --geometry PolygonWKT_Geo --coordinates lonlat", 171, 171),
@@ -133,7 +134,11 @@ fn real_files_give_their_counts_and_their_exports_match_them() {
 fn a_building_is_the_same_in_pixels_and_in_degrees() {
     let Some(file) = shared("formats/wkt/spacenet2_buildings.csv") else { return };
     let (scratch, file) = (Scratch::new(), file.display());
-    scratch.refuses(&format!("create index {file}"), 1, &["PolygonWKT_Pix, PolygonWKT_Geo", "--geometry"]);
+    scratch.refuses(
+        &format!("create index {file}"),
+        1,
+        &["--geometry PolygonWKT_Pix or --geometry PolygonWKT_Geo"],
+    );
     scratch.refuses(&format!("create index {file} --geometry polygonwkt_geo"), 1, &["--coordinates"]);
     scratch.run(&format!("create index {file} --geometry PolygonWKT_Geo --coordinates lonlat"), 0);
     // These pixels are square in degrees, and not on the ground, so only the way up can be compared.

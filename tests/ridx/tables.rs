@@ -2,8 +2,8 @@
 
 use ridx::Value;
 
-use crate::inputs::each;
-use crate::support::{Scratch, blob, measure, names, tsv};
+use crate::inputs::{F, each};
+use crate::support::{Scratch, blob, hits, measure, names, tsv};
 
 /// Forms of a comma-separated table that must all read alike.
 fn savings(table: &str) -> Vec<Vec<u8>> {
@@ -82,15 +82,23 @@ fn series_come_with_or_without_header_and_label() {
 }
 
 #[test]
-fn empty_rows_part_outlines_unless_they_are_a_slip() {
+fn an_empty_row_ends_an_outline_and_one_within_an_outline_is_refused() {
     let scratch = Scratch::new();
     let rows = |seed| {
         crate::support::blob(seed).iter().map(|[x, y]| format!("{x:.4}\t{y:.4}\n")).collect::<Vec<_>>()
     };
     scratch.write("two.txt", [rows(1).concat(), rows(2).concat()].join("\n"));
     let clean = scratch.read("two.txt");
-    scratch.write("two.txt", [rows(1)[..70].concat(), rows(1)[70..].concat(), rows(2).concat()].join("\n"));
-    assert!(clean.len() == 2 && scratch.read("two.txt") == clean);
+    assert_eq!(clean.len(), 2);
+    for at in [1, 2, 70, 198] {
+        scratch
+            .write("two.txt", [rows(1)[..at].concat(), rows(1)[at..].concat(), rows(2).concat()].join("\n"));
+        scratch.refuses("create index two.txt", 1, &[&format!("line {}: an empty row", at + 1)]);
+    }
+    // A scale bar may start right beside the outline.
+    let [x, y] = blob(1)[0];
+    scratch.write("bar.txt", format!("{}\t{y}\n{x}\t{y}\n\n{}", x + 2.0, rows(1).concat()));
+    assert_eq!(scratch.read("bar.txt")[0].series, clean[0].series);
 }
 
 #[test]
@@ -162,18 +170,22 @@ fn outlines_are_parted_by_whichever_column_changes_between_them() {
     scratch.write("t.csv", format!("name,x,y\n{}", outline(1, |row| format!("half{},", row / 100))));
     assert_eq!(names(&scratch.read("t.csv")), ["t.csv#half0", "t.csv#half1"]);
 
-    // A slip in a name parts an outline, which is reported, and joins none.
-    let slipped = |at: usize| outline(1, |row| if row == at { "s,Left," } else { "s,left," }.to_owned());
-    scratch.write("t.csv", format!("specimen,side,x,y\n{}{}", slipped(0), plain(2, "s,right,")));
-    assert_eq!(names(&scratch.read("t.csv")), ["t.csv#s/left", "t.csv#s/right"]);
-    scratch.write("t.csv", format!("specimen,side,x,y\n{}{}", slipped(90), plain(2, "s,right,")));
-    scratch.refuses("create index t.csv", 1, &["s/left"]);
+    // A slip in a key is refused, and one in any other column changes nothing.
+    for at in [0, 90, 199] {
+        let slipped = outline(1, |row| if row == at { "s,Left," } else { "s,left," }.to_owned());
+        scratch.write("t.csv", format!("specimen,side,x,y\n{slipped}{}", plain(2, "s,right,")));
+        scratch.refuses("create index t.csv", 1, &[&format!("line {}", at + 2), "side", "s/Left"]);
+        scratch.write("t.csv", format!("id,label,x,y\n{slipped}{}", plain(2, "t,right,")));
+        let read = scratch.read("t.csv");
+        assert_eq!((names(&read), read[0].label.as_deref()), (vec!["t.csv#s", "t.csv#t"], Some("left")));
+        assert_eq!(areas("t.csv"), areas("clean.csv"));
+    }
 
     // Past the rows from which a table's form is told, too.
     let many: String = (0..99).map(|seed| plain(seed, &format!("s{seed},left,"))).collect();
     scratch.write("t.csv", format!("specimen,side,x,y\n{many}{}", plain(1, "s98,right,")));
-    scratch.refuses("create index t.csv", 1, &["s98", "--id-from position"]);
-    assert_eq!(scratch.read("t.csv --id-from position").len(), 100);
+    scratch.refuses("create index t.csv", 1, &["line 19802", "--columns id=specimen+side"]);
+    assert_eq!(scratch.read("t.csv --columns id=specimen+side").len(), 100);
 }
 
 #[test]
@@ -228,7 +240,7 @@ fn only_a_series_own_columns_and_rows_are_its_values() {
     }
     assert_eq!(scratch.read("t.csv")[0].metadata["depth_m2"], Value::Number(7.5));
     scratch.write("ramp.csv", format!("400,410,420,430,440,450,460,470\n{series}"));
-    assert!(scratch.run("create ramp ramp.csv", 0).1.contains("taken for the header"));
+    assert!(scratch.run("create ramp ramp.csv", 0).1.contains("header on line 1"));
     scratch.refuses("create index t.csv --label 99", 1, &["column 99", "has 10"]);
 
     scratch.write("t.csv", "0.5,1,1.5,2,2.5,3,3.5,4\n1.5,2,2.5,3,3.5,4,4.5,5\n");
@@ -254,5 +266,178 @@ fn metadata_goes_by_file_names_and_never_by_row_numbers() {
         let labels: Vec<_> =
             scratch.read("in --metadata table.csv").into_iter().flat_map(|shape| shape.label).collect();
         assert_eq!(labels, ["1.1", "1.10"], "{table}");
+    }
+}
+
+#[test]
+fn each_part_of_a_description_is_printed_and_can_be_overridden() {
+    let scratch = Scratch::new();
+    let rows = each("\n", |x, y| format!("f:{y}:{x}").replace('.', ","));
+    scratch.write("t.txt", format!("Letters\nname:north:east\n{rows}"));
+    let (_, said) = scratch.run("create index t.txt --delimiter : --columns x=east,y=2", 0);
+    let description = "t.txt: delimiter :, decimal comma, header on line 2; columns x=east,y=north,id=name.";
+    assert!(said.contains(description) && said.contains("Coordinates: planar, y upward."), "{said}");
+    scratch.refuses("create other t.txt --delimiter :", 1, &["--columns x=A,y=B"]);
+    scratch.refuses(
+        "create other t.txt --delimiter : --columns x=west,y=2",
+        1,
+        &["no column west", "name, north, east"],
+    );
+    scratch.refuses("create other t.txt --columns x=east", 2, &["both x and y"]);
+
+    scratch.write(
+        "t.txt",
+        each("\n", |x, y| format!("{},000;{},{:03}", x + 1.0, y.floor() + 1.0, y.fract() * 1000.0)),
+    );
+    scratch.refuses("create other t.txt", 1, &["--decimal . or --decimal ,"]);
+    for (mark, area) in [(",", 16.0), (".", 16e6)] {
+        assert!(
+            (measure(&scratch.read(&format!("t.txt --decimal {mark}"))[0], "area") / area - 1.0).abs() < 1e-9
+        );
+    }
+    scratch.write("t.csv", "0,1,2,3,4,5,6,7\n0.5,1,2,3.5,4,3,2,1.5\n");
+    assert_eq!(scratch.read("t.csv --header none --label none").len(), 2);
+}
+
+#[test]
+fn numbered_columns_are_ordered_by_their_numbers() {
+    let scratch = Scratch::new();
+    let order = [0, 1, 10, 11, 2, 3, 4, 5, 6, 7, 8, 9];
+    for stem in ["t", "", "V"] {
+        let [header, row] = [format!("{stem}{{}}"), "{}.5".to_owned()]
+            .map(|form| order.map(|t| form.replace("{}", &t.to_string())).join(","));
+        scratch.write("t.csv", format!("id,{header}\na,{row}\n"));
+        assert!(
+            scratch.read("t.csv --signature raw")[0]
+                .series
+                .iter()
+                .copied()
+                .eq((0..12_u8).map(|t| f32::from(t) + 0.5)),
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn totals_and_notes_are_no_shapes_and_a_class_called_mean_is() {
+    let scratch = Scratch::new();
+    let series = tsv(4, 12, 1);
+    let values = series.lines().next().unwrap().trim_start_matches('a');
+    for footer in [
+        format!("Total{values}"),
+        format!("Mean{values}\nSD{values}\nSource: a survey"),
+        "TOTAL\t4".to_owned(),
+    ] {
+        scratch.write("t.tsv", format!("{series}{footer}\n"));
+        assert_eq!(scratch.read("t.tsv").len(), 4, "{footer}");
+    }
+    assert!(scratch.run("create index t.tsv", 0).1.contains("(a row of totals or notes): t.tsv, line 5"));
+    scratch.write("t.tsv", series.replace('b', "mean"));
+    assert_eq!(scratch.read("t.tsv").len(), 4);
+    scratch.write("t.csv", format!("x,y\n{}Total,123\n", outline(1, |_| String::new())));
+    assert_eq!(scratch.read("t.csv")[0].outline.as_ref().unwrap().points.len(), 200);
+}
+
+#[test]
+fn one_column_with_decimal_commas_is_no_outline() {
+    let scratch = Scratch::new();
+    let radii = || blob(1).into_iter().map(|[x, y]| x.hypot(y));
+    for digits in 1..5 {
+        scratch.write(
+            "t.csv",
+            radii().map(|radius| format!("{radius:.digits$}\n").replace('.', ",")).collect::<String>(),
+        );
+        if digits == 1 {
+            scratch.refuses("create index t.csv", 1, &["--decimal ,"]);
+        }
+        let read = scratch.read(if digits == 1 {
+            "t.csv --signature raw --decimal ,"
+        } else {
+            "t.csv --signature raw"
+        });
+        assert!(
+            read[0].outline.is_none()
+                && read[0].series.iter().zip(radii()).all(|(&a, b)| (f64::from(a) - b).abs() < 0.06)
+        );
+    }
+    for seed in 0..20 {
+        scratch.write(
+            "t.csv",
+            blob(seed)
+                .iter()
+                .map(|[x, y]| format!("{:.0},{:.0}\n", 300.0 + 50.0 * x, 300.0 + 50.0 * y))
+                .collect::<String>(),
+        );
+        assert!(scratch.read("t.csv")[0].outline.is_some());
+    }
+}
+
+#[test]
+fn series_that_all_start_with_1_keep_it() {
+    let scratch = Scratch::new();
+    let row = |seed| {
+        let radii: Vec<f64> = blob(seed).iter().map(|[x, y]| x.hypot(*y)).collect();
+        radii.iter().map(|radius| (radius / radii[0]).to_string()).collect::<Vec<_>>().join(",") + "\n"
+    };
+    scratch.write("t.csv", (0..5).map(row).collect::<String>());
+    assert!(scratch.read("t.csv").iter().all(|shape| shape.series.len() == 200 && shape.label.is_none()));
+
+    // Labels that are sorted vary only past the first rows. An index says how long its series are.
+    let labelled = |label: &str, count| tsv(count, 200, 1).replace(['a', 'b'], label);
+    scratch.write("t.txt", labelled("1", 400) + &labelled("2", 1));
+    scratch.run("create index t.txt", 0);
+    scratch.write("one.txt", labelled("1", 1));
+    assert_eq!(hits(&scratch.json("query index one.txt")[0])[0]["distance"], 0.0);
+}
+
+#[test]
+fn rows_that_could_be_outlines_never_become_series_unasked() {
+    let scratch = Scratch::new();
+    let row =
+        |seed| blob(seed).iter().map(|[x, y]| format!("{x:.3},{y:.3}")).collect::<Vec<_>>().join(",") + "\n";
+    scratch.write("t.csv", (0..3).map(row).collect::<String>());
+    scratch.refuses("create index t.csv", 1, &["--as outlines or --as series"]);
+    assert!(scratch.read("t.csv --as outlines").iter().all(|shape| shape.outline.is_some()));
+    assert_eq!(scratch.read("t.csv --as series")[2].series.len(), 400);
+}
+
+#[test]
+fn a_series_that_is_padded_with_nan_is_resampled() {
+    let scratch = Scratch::new();
+    let cycle = |count: u32| {
+        (0..count)
+            .map(|t| format!("\t{:.4}", (std::f64::consts::TAU * f64::from(t) / f64::from(count)).sin()))
+            .collect::<String>()
+    };
+    scratch.write("a_TRAIN.tsv", format!("1{}{}\n2{}\n", cycle(40), "\tNaN".repeat(24), cycle(64)));
+    let read = scratch.read("a_TRAIN.tsv");
+    assert!(
+        read[0].series.len() == 64
+            && read[0].series.iter().zip(&read[1].series).all(|(a, b)| (a - b).abs() < 0.01)
+    );
+}
+
+#[test]
+fn geometry_columns_read_alike_however_they_are_written() {
+    let scratch = Scratch::new();
+    let points = each(", ", |x, y| format!("{} {y}", x + 500.0));
+    let words = |words: &[u32]| words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>();
+    let doubles = F.iter().flat_map(|&[x, y]| [x + 500.0, y, 7.0]).flat_map(f64::to_be_bytes).collect();
+    let wkb = [vec![0], words(&[1006, 1]), vec![0], words(&[1003, 1, 10]), doubles].concat();
+    let hex: String = wkb.iter().map(|byte| format!("{byte:02x}")).collect();
+    for cell in [
+        format!("\"POLYGON (({points}))\""),
+        format!("POLYGON(({points}))"),
+        format!("polygon ((\n{}\n))", points.replace(", ", ",\n")),
+        format!("\\x{hex}"),
+        hex,
+    ] {
+        scratch.write("t.csv", format!("id,note,code,geom\n6,none,1,\n7,a; b,007,{cell}\n"));
+        let read = scratch.read("t.csv");
+        assert!(names(&read) == ["t.csv#7"] && (measure(&read[0], "area") - 16.0).abs() < 1e-9, "{cell}");
+        assert_eq!(
+            [&read[0].metadata["id"], &read[0].metadata["code"]],
+            [&Value::Integer(7), &Value::from("007")]
+        );
     }
 }

@@ -1,21 +1,24 @@
 //! Images: the objects on a plain background, or those of a label mask.
 
-pub(in crate::input) mod decode;
+mod decode;
 mod foreground;
 mod staircase;
-pub(in crate::input) mod trace;
+mod trace;
 
 use std::collections::{BTreeMap, HashSet};
 
+pub(super) use decode::check_size;
+
 use crate::Result;
-use crate::error::At;
 use crate::input::Background;
 use crate::input::Objects;
+use crate::input::coordinates::Coordinates;
 use crate::input::picture::decode::Picture;
 use crate::input::picture::foreground::Size;
 use crate::input::picture::trace::{Object, Plane};
 use crate::input::record::{Key, Part, Record};
-use crate::input::sink::Sink;
+use crate::input::sink::{Reader, Sink};
+use crate::input::source::Source;
 
 /// A speck is below both of these shares: of the largest object, and of the image.
 const SPECK: [f64; 2] = [0.01, 0.0005];
@@ -23,18 +26,68 @@ const SPECK: [f64; 2] = [0.01, 0.0005];
 /// Values below this would hardly show in a picture.
 const DIM: u32 = 64;
 
-pub(in crate::input) fn read(sink: &mut Sink) -> Result<()> {
-    let file = sink.file;
-    let picture =
-        Picture::decode(std::fs::read(&file.path).at(&file.path)?).map_err(|error| file.error(error))?;
-    if picture.has_more_pages {
-        sink.summary.pass_over(&file.name, "the pages after the first");
-    }
-    read_picture(&picture, sink)
+/// The most bytes in a picture's file.
+const LARGEST_FILE: u64 = 4 << 30;
+
+pub(super) struct PictureReader {
+    pub objects: Objects,
+    pub background: Option<Background>,
 }
 
-pub(in crate::input) fn read_picture(picture: &Picture, sink: &mut Sink) -> Result<()> {
-    let (file, choice) = (sink.file, sink.inputs.objects);
+impl Reader for PictureReader {
+    fn read(&self, source: &Source, sink: &mut Sink) -> Result<()> {
+        let picture = Picture::decode(source.whole(LARGEST_FILE)?).map_err(|error| source.error(error))?;
+        if picture.has_more_pages {
+            sink.summary.pass_over(&source.name, "the pages after the first");
+        }
+        read_picture(self, &picture, source, sink)
+    }
+}
+
+impl PictureReader {
+    /// A mask or a grey picture from an array, row after row. `load` is called only if the size is within the limit.
+    pub fn read_values(
+        &self,
+        [width, height]: [usize; 2],
+        load: impl FnOnce() -> Result<Vec<f64>>,
+        source: &Source,
+        sink: &mut Sink,
+    ) -> Result<()> {
+        let [width, height] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
+        decode::check_size(width, height).map_err(|cause| source.error(cause))?;
+        read_picture(self, &Picture::from_values(width, height, load()?.iter().copied()), source, sink)
+    }
+}
+
+/// The objects of a mask from another format, whose pixels are 0 or 1, row after row.
+pub(super) fn parts_of_mask(width: usize, values: Vec<u8>) -> Result<Vec<Part>, String> {
+    let objects = trace::objects(&Plane { width, values }, u32::from, |_, _| 0.5)?;
+    Ok(objects.into_iter().map(|object| object.into_part(0.0)).collect())
+}
+
+/// The same for an image file, in which whatever is not black is the mask.
+pub(super) fn parts_of_mask_file(bytes: Vec<u8>) -> Result<Vec<Part>, String> {
+    let grey = Picture::decode(bytes).map_err(|error| error.to_string())?.image.into_luma8();
+    parts_of_mask(grey.width() as usize, grey.iter().map(|&value| u8::from(value > 0)).collect())
+}
+
+/// A picture's width and height as it is seen, from its header alone.
+pub(super) fn size_of(source: &Source) -> Result<[u32; 2]> {
+    use image::ImageDecoder;
+    use image::metadata::Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+
+    let reader = image::ImageReader::new(std::io::BufReader::new(source.open()?)).with_guessed_format();
+    let mut decoder =
+        reader.map_err(|error| source.error(error))?.into_decoder().map_err(|error| source.error(error))?;
+    let (width, height) = decoder.dimensions();
+    Ok(match decoder.orientation().map_err(|error| source.error(error))? {
+        Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => [height, width],
+        _ => [width, height],
+    })
+}
+
+fn read_picture(reader: &PictureReader, picture: &Picture, file: &Source, sink: &mut Sink) -> Result<()> {
+    let choice = reader.objects;
     if choice == Objects::Labels && (picture.is_lossy || picture.has_fractions) {
         return Err(
             file.error("this cannot be a label mask: it is a JPEG, or its values are not whole numbers")
@@ -54,9 +107,13 @@ pub(in crate::input) fn read_picture(picture: &Picture, sink: &mut Sink) -> Resu
         for object in trace::objects(&mask, |value| value, |_, _| 0.5).map_err(|cause| file.error(cause))? {
             labelled.entry(object.class).or_default().push(object.into_part(0.0));
         }
-        return labelled
-            .into_iter()
-            .try_for_each(|(value, parts)| sink.push_seen(Record::default().named(Some(value)), parts));
+        return labelled.into_iter().try_for_each(|(value, parts)| {
+            sink.push_traced(
+                Record { key: Key::Value(value), ..Record::default() },
+                parts,
+                &Coordinates::PIXELS,
+            )
+        });
     }
 
     sink.read_as("image");
@@ -65,10 +122,8 @@ pub(in crate::input) fn read_picture(picture: &Picture, sink: &mut Sink) -> Resu
         || picture.image.as_bytes().iter().all(|&value| value <= 1),
         |numbers| numbers.iter().all(|&value| value <= 1),
     );
-    let (plane, level) = foreground::contrast(
-        &picture.image,
-        sink.inputs.background.or(is_boolean.then_some(Background::Dark)),
-    );
+    let (plane, level) =
+        foreground::contrast(&picture.image, reader.background.or(is_boolean.then_some(Background::Dark)));
     let crossing =
         |inner: u8, outer: u8| f64::from((f32::from(inner) - level) / (f32::from(inner) - f32::from(outer)));
     let floor = level as u8;
@@ -86,9 +141,10 @@ pub(in crate::input) fn read_picture(picture: &Picture, sink: &mut Sink) -> Resu
     objects.retain(|object| object.area >= speck && !is_mark(object));
     match objects.is_empty() {
         true => sink.stray("a blank image"),
-        false => sink.push_seen(
+        false => sink.push_traced(
             Record { key: Key::File, ..Record::default() },
             objects.into_iter().map(|object| object.into_part(speck)).collect(),
+            &Coordinates::PIXELS,
         ),
     }
 }

@@ -26,16 +26,18 @@ pub(in crate::input) struct Object {
     /// The pixels within that edge.
     pub area: f64,
     pub touches_border: bool,
-    /// The area of each.
-    holes: Vec<f64>,
+    holes: Vec<Object>,
 }
 
 impl Object {
     /// Holes below `speck` are not counted.
     pub fn into_part(mut self, speck: f64) -> Part {
         self.points = staircase::smooth(&self.points);
-        let holes = self.holes.iter().filter(|&&area| area >= speck).count();
-        Part { touches_border: Some(self.touches_border), ..Part::new(self.points, holes) }
+        let counted_area = Some(self.area + self.holes.iter().map(|hole| hole.area).sum::<f64>());
+        let holes = self.holes.iter().filter(|hole| -hole.area >= speck);
+        let holes = holes.map(|hole| staircase::smooth(&hole.points)).collect();
+        let fields = [("touches_border".to_owned(), self.touches_border.into())].into();
+        Part { outer: self.points, holes, counted_area, fields }
     }
 }
 
@@ -83,9 +85,11 @@ pub(in crate::input) fn objects<T: Copy>(
             let right = match (tracer.take(2 * x - 1, y), left) {
                 (Some(edge), _) => edge,
                 (None, Edge::Outer(owner) | Edge::Inner(owner)) => {
-                    objects[owner as usize]
-                        .holes
-                        .push(-tracer.follow([x - 1, y], RIGHT, Edge::Inner(owner))?.area);
+                    objects[owner as usize].holes.push(tracer.follow(
+                        [x - 1, y],
+                        RIGHT,
+                        Edge::Inner(owner),
+                    )?);
                     Edge::Inner(owner)
                 }
                 (None, Edge::Island) => {

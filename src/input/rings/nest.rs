@@ -1,53 +1,60 @@
-//! Tells outer rings from holes, in formats that list them all alike.
+//! Tells outer rings from holes.
 
+use std::cell::OnceCell;
+
+use super::bounds::BoxIndex;
+use super::edge_tree::{EdgeTree, Side};
+use super::{Bounds, Flaw, Ring};
 use crate::input::record::Part;
 
-/// A ring is looked for within only this many of the largest, which keeps the work linear.
-const MOST_CONTAINERS: usize = 256;
+/// The points of a ring that are tried against the ring that may hold it.
+const PROBES: usize = 8;
 
-/// A ring within an odd number of others is a hole of the smallest of them. Parts keep their order.
-pub(in crate::input) fn parts(rings: Vec<Vec<[f64; 2]>>) -> Vec<Part> {
-    let boxes: Vec<[[f64; 2]; 2]> = rings.iter().map(|ring| bounds(ring)).collect();
-    let size =
-        |index: usize| (boxes[index][1][0] - boxes[index][0][0]) * (boxes[index][1][1] - boxes[index][0][1]);
-    let mut by_size: Vec<usize> = (0..rings.len()).collect();
-    by_size.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
-
-    // `None` for a hole.
-    let mut holes = vec![Some(0); rings.len()];
-    for (rank, &inner) in by_size.iter().enumerate() {
-        let contains = |&&outer: &&usize| {
-            let ([low, high], [inner_low, inner_high]) = (boxes[outer], boxes[inner]);
-            // A hole may touch its outer ring at a point, so three points vote.
-            let votes = || {
-                rings[inner]
-                    .iter()
-                    .step_by(rings[inner].len().div_ceil(3).max(1))
-                    .filter(|&&point| encloses(&rings[outer], point))
-            };
-            (0..2).all(|axis| low[axis] <= inner_low[axis] && inner_high[axis] <= high[axis])
-                && votes().count() >= 2
-        };
-        let smallest = by_size[..rank.min(MOST_CONTAINERS)].iter().rfind(contains);
-        if let Some(Some(count)) = smallest.map(|&outer| &mut holes[outer]) {
-            *count += 1;
-            holes[inner] = None;
+/// A ring within an outer ring is its hole, and a ring within a hole is an outer ring. Parts keep their order.
+pub(super) fn parts(mut rings: Vec<Ring>) -> Result<Vec<Part>, Flaw> {
+    if rings.len() < 2 {
+        return Ok(rings.into_iter().map(|ring| Part::new(ring, Vec::new())).collect());
+    }
+    let owners = containers(&rings, |_, _| true)?;
+    let mut holes = vec![Vec::new(); rings.len()];
+    for (ring, owner) in rings.iter_mut().zip(&owners) {
+        if let &Some(owner) = owner {
+            holes[owner].push(std::mem::take(ring));
         }
     }
-    rings.into_iter().zip(holes).filter_map(|(ring, holes)| Some(Part::new(ring, holes?))).collect()
+    let parts = rings.into_iter().zip(holes).zip(owners).filter(|(_, owner)| owner.is_none());
+    Ok(parts.map(|((outer, holes), _)| Part::new(outer, holes)).collect())
 }
 
-/// `[low, high]`
-pub(in crate::input) fn bounds(ring: &[[f64; 2]]) -> [[f64; 2]; 2] {
-    let corner = |start: f64, pick: fn(f64, f64) -> f64| {
-        ring.iter().fold([start; 2], |a, b| [pick(a[0], b[0]), pick(a[1], b[1])])
-    };
-    [corner(f64::INFINITY, f64::min), corner(f64::NEG_INFINITY, f64::max)]
-}
+/// For each ring that is a hole, the ring that it is a hole of: the smallest that holds it, if that is no hole
+/// itself and `may_be_hole(inner, outer)`. No ring may be empty.
+pub(in crate::input) fn containers(
+    rings: &[Ring],
+    may_be_hole: impl Fn(usize, usize) -> bool,
+) -> Result<Vec<Option<usize>>, Flaw> {
+    let boxes: Vec<Bounds> = rings.iter().map(|ring| Bounds::of(ring)).collect();
+    let mut index = BoxIndex::new(&boxes);
+    let trees: Vec<OnceCell<EdgeTree>> = rings.iter().map(|_| OnceCell::new()).collect();
+    let tree = |ring: usize| trees[ring].get_or_init(|| EdgeTree::new(&rings[ring]));
+    let by_size = |a: &usize, b: &usize| boxes[*a].area().total_cmp(&boxes[*b].area());
 
-fn encloses(ring: &[[f64; 2]], [x, y]: [f64; 2]) -> bool {
-    let crosses = |(a, b): &(&[f64; 2], &[f64; 2])| {
-        (a[1] > y) != (b[1] > y) && x < a[0] + (y - a[1]) / (b[1] - a[1]) * (b[0] - a[0])
+    let holds = |outer: usize, inner: usize| {
+        let probes = rings[inner].iter().step_by(rings[inner].len().div_ceil(PROBES));
+        let sides: Vec<Side> = probes.map(|&point| tree(outer).side_of(point)).collect();
+        // A hole may touch its outer ring.
+        sides.contains(&Side::Inside)
+            && !sides.contains(&Side::Outside)
+            && tree(outer).contacts_with(tree(inner)).crossings == 0
     };
-    ring.iter().zip(ring.iter().skip(1).chain(ring.first())).filter(crosses).count() % 2 == 1
+    let mut largest_first: Vec<usize> = (0..rings.len()).collect();
+    largest_first.sort_by(|a, b| by_size(b, a));
+    let mut owners = vec![None; rings.len()];
+    for inner in largest_first {
+        let mut larger = index.meeting(&boxes[inner])?;
+        larger.retain(|outer| boxes[*outer].contains(&boxes[inner]) && by_size(outer, &inner).is_gt());
+        larger.sort_unstable_by(by_size);
+        let smallest = larger.into_iter().find(|&outer| holds(outer, inner));
+        owners[inner] = smallest.filter(|&outer| owners[outer].is_none() && may_be_hole(inner, outer));
+    }
+    Ok(owners)
 }

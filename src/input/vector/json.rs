@@ -1,229 +1,153 @@
-//! Streams the records out of JSON of any size, and parses them on all cores.
+//! Tells which kind of JSON a file is, and turns JSON's values into fields.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use rayon::prelude::*;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value as Json};
 
-use crate::input::discovery;
-use crate::input::discovery::InputFile;
-use crate::input::sink::Sink;
-use crate::input::text::Text;
-use crate::input::vector::coco;
-use crate::input::vector::geojson;
-use crate::{Error, Metadata, Position, Result, Value};
+use super::{coco, geojson, labelme};
+use crate::input::format::{TOPOJSON, UNKNOWN};
+use crate::input::locate::Placing;
+use crate::input::record::MOST_POINTS;
+use crate::input::rings::too_many_points;
+use crate::input::sink::{Reader, Sink};
+use crate::input::source::Source;
+use crate::input::text::{NOT_UTF8, Text};
+use crate::{Metadata, Result, Value};
 
-/// About how many bytes of records are parsed at a time.
-const BATCH: usize = 4 << 20;
+/// The bytes in which another tool's mark is looked for.
+const SNIFFED: usize = 1 << 16;
 
-/// RFC 8142 puts this before each feature.
-const RECORD_SEPARATOR: char = '\u{1e}';
+/// Nested objects give dotted names of up to about this length.
+const LONGEST_NAME: usize = 256;
 
-/// The members of a document's outer object.
-pub(in crate::input) type Members = BTreeMap<String, Box<RawValue>>;
+/// A word that only one tool writes, and how to convert what it writes.
+const OTHER_TOOLS: [(&str, &str); 6] = [
+    ("\"Topology\"", TOPOJSON),
+    ("\"esriGeometry", "Esri JSON, which is not read; convert it with `ogr2ogr out.geojson in.json`"),
+    ("\"shape_attributes\"", "VGG Image Annotator's JSON, which is not read; export the annotations as COCO"),
+    ("\"polygonlabels\"", "Label Studio's JSON, which is not read; export the project as COCO"),
+    ("\"geometryType\"", "Supervisely's JSON, which is not read; export the project as COCO"),
+    ("darwin", "V7 Darwin's JSON, which is not read; export the dataset as COCO"),
+];
 
-pub(in crate::input) fn recognises(sample: &str) -> bool {
-    let start = sample.trim_start().trim_start_matches(RECORD_SEPARATOR);
-    start
-        .strip_prefix('[')
-        .unwrap_or(start)
-        .trim_start()
-        .strip_prefix('{')
-        .is_some_and(|rest| rest.trim_start().starts_with('"'))
+/// An object whose members are not yet parsed.
+pub(super) type Members = BTreeMap<String, Box<RawValue>>;
+
+pub(in crate::input) struct JsonReader {
+    pub placing: Placing,
+    /// Whether it is a document, whose coordinates are degrees by GeoJSON's standard, and not a program's geometries.
+    pub is_document: bool,
 }
 
-pub(in crate::input) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
-    let (file, start) = (sink.file, text.sample.trim_start());
-    let extension = file.path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let is_whole = |line: &str| line.starts_with('{') && line.trim_end().ends_with('}');
-    let has_lines = ["geojsonl", "geojsons", "jsonl", "ndjson"].contains(&&*extension)
-        || start.starts_with(RECORD_SEPARATOR)
-        || start.lines().take(2).filter(|line| is_whole(line)).count() == 2;
-    let is_collection = start.lines().next().is_some_and(|line| line.contains("\"features\""));
-    // A detector's results are a bare list of annotations.
-    if start.starts_with('[') && start.contains("\"segmentation\"") && !start.contains("\"geometry\"") {
-        return coco::read(&Members::new(), sink);
-    }
-    let says_so = start.contains("\"FeatureCollection\"");
-    let mut features = geojson::Features::new(sink, &text.sample)?;
-    if has_lines && !is_collection {
-        while let Some((position, line)) = text.next_line()? {
-            features.push(position, line.trim_start_matches(RECORD_SEPARATOR).into())?;
-        }
-    } else {
-        let documents =
-            stream(text, file, "features", &mut |position, record| features.push(position, record))?;
-        if let Some(members) = documents.iter().find(|members| members.contains_key("annotations")) {
-            drop(features);
-            return coco::read(members, sink);
-        }
-        documents
-            .iter()
-            .filter_map(|members| members.get("crs"))
-            .try_for_each(|system| features.state(system.get()))?;
-        for (number, members) in
-            (0..).zip(&documents).filter(|(_, members)| !members.contains_key("features"))
+pub(in crate::input) fn is_json(start: &str) -> bool {
+    let start = start.trim_start().trim_start_matches('\u{1e}');
+    let object = start.strip_prefix('[').unwrap_or(start).trim_start().strip_prefix('{');
+    object.is_some_and(|rest| rest.trim_start().starts_with('"'))
+}
+
+impl Reader for JsonReader {
+    fn read(&self, source: &Source, sink: &mut Sink) -> Result<()> {
+        let start = Text::sample(source, SNIFFED)?;
+        let has = |word: &str| start.contains(word);
+        if !has("\"Feature")
+            && !has("\"segmentation\"")
+            && !has("\"shape_type\"")
+            && !has("\"images\"")
+            && let Some((_, advice)) = OTHER_TOOLS.iter().find(|(mark, _)| has(mark))
         {
-            features.push(
-                Position::Record(number),
-                serde_json::to_string(members).map_err(|error| file.error(error))?.into(),
-            )?;
+            return sink.stray(advice);
+        }
+        // A detector's results are a bare list of annotations.
+        if start.trim_start().starts_with('[') && has("\"segmentation\"") && !has("\"geometry\"") {
+            return coco::read(source, &Members::new(), sink);
+        }
+        let Some(other) = geojson::read(source, self, sink)? else { return Ok(()) };
+        let members: Members = parse(&other).unwrap_or_default();
+        if members.contains_key("annotations") {
+            coco::read(source, &members, sink)
+        } else if members.contains_key("shapes")
+            && ["imagePath", "imageData", "imageHeight"].iter().any(|name| members.contains_key(*name))
+        {
+            labelme::read(source, &members, sink)
+        } else {
+            sink.stray(UNKNOWN)
         }
     }
-    match features.finish()? {
-        true => {}
-        false if says_so => sink.read_as("GeoJSON"),
-        false => sink.stray(discovery::UNKNOWN)?,
+}
+
+/// Takes the bare `NaN` and `Infinity` that QuPath and Python write for `null`.
+pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    // A point has a comma within it and one after it, or more.
+    let points = if bytes.len() > MOST_POINTS { memchr::memchr_iter(b',', bytes).count() / 2 } else { 0 };
+    if points > MOST_POINTS {
+        return Err(too_many_points(points));
+    }
+    let text = str::from_utf8(bytes).map_err(|_| NOT_UTF8)?;
+    let parsed =
+        serde_json::from_str(text).or_else(|error| match text.contains("NaN") || text.contains("Infinity") {
+            true => serde_json::from_str(&with_nulls(text)),
+            false => Err(error),
+        });
+    // The parser's own line and column count from the start of the record, and would mislead.
+    parsed.map_err(|error| {
+        let message = error.to_string();
+        format!(
+            "the JSON is malformed: {}",
+            message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause)
+        )
+    })
+}
+
+fn with_nulls(mut text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    while !text.is_empty() {
+        let (bare, rest) = text.split_at(text.find('"').unwrap_or(text.len()));
+        out += &bare.replace("-Infinity", "null").replace("Infinity", "null").replace("NaN", "null");
+        let mut is_escaped = false;
+        let ends_string = |&(_, c): &(usize, char)| {
+            let ends = c == '"' && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped;
+            ends
+        };
+        let string_end = rest.char_indices().skip(1).find(ends_string).map_or(rest.len(), |(at, _)| at + 1);
+        out += &rest[..string_end];
+        text = &rest[string_end..];
+    }
+    out
+}
+
+/// Nested objects give dotted names, and arrays are kept as JSON text. Nulls are left out.
+pub(super) fn flatten(prefix: &str, members: Members, fields: &mut Metadata) -> Result<(), String> {
+    for (name, raw) in members {
+        let name = if prefix.is_empty() { name } else { format!("{prefix}.{name}") };
+        if raw.get().starts_with('{') && name.len() < LONGEST_NAME {
+            flatten(&name, parse(raw.get().as_bytes())?, fields)?;
+        } else {
+            fields.extend(value_of(&raw)?.map(|value| (name, value)));
+        }
     }
     Ok(())
 }
 
-/// Gives `each` the items of the arrays under `key`, or of an outer array, and returns what else the outer
-/// objects hold. The bulky members that are not asked for are returned as `null`.
-pub(in crate::input) fn stream(
-    text: Text,
-    file: &InputFile,
-    key: &str,
-    each: &mut dyn FnMut(Position, Box<str>) -> Result<()>,
-) -> Result<Vec<Members>> {
-    let mut walker = Walker { key, each, count: 0, failure: None };
-    let (mut parser, mut documents) = (serde_json::Deserializer::from_reader(text.reader), Vec::new());
-    while parser.end().is_err() {
-        match (&mut walker).deserialize(&mut parser) {
-            Ok(members) => documents.extend(members),
-            Err(error) => {
-                return Err(walker
-                    .failure
-                    .unwrap_or_else(|| file.error(format!("the JSON is malformed: {error}"))));
-            }
-        }
-    }
-    Ok(documents)
+/// A whole number stays one. If it is too long for 64 bits it is a code, and stays as it was written.
+pub(super) fn value_of(raw: &RawValue) -> Result<Option<Value>, String> {
+    let text = raw.get();
+    Ok(Some(match text.as_bytes() {
+        b"null" => return Ok(None),
+        b"true" | b"false" => Value::Bool(text == "true"),
+        [b'"', ..] => Value::Text(parse(text.as_bytes())?),
+        [b'[' | b'{', ..] => Value::Text(parse::<serde_json::Value>(text.as_bytes())?.to_string()),
+        _ if !text.contains(['.', 'e', 'E']) => text.parse().map_or_else(|_| text.into(), Value::Integer),
+        _ => text
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+            .map_or_else(|| text.into(), Value::Number),
+    }))
 }
 
-struct Walker<'a> {
-    key: &'a str,
-    each: &'a mut dyn FnMut(Position, Box<str>) -> Result<()>,
-    count: u64,
-    /// Ours, which cannot travel through the parser's own error.
-    failure: Option<Error>,
-}
-
-impl<'de> DeserializeSeed<'de> for &mut Walker<'_> {
-    type Value = Option<Members>;
-
-    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Self::Value, D::Error> {
-        parser.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Walker<'_> {
-    type Value = Option<Members>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object or an array")
-    }
-
-    fn visit_unit<E>(self) -> Result<Self::Value, E> {
-        Ok(None)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        while let Some(item) = items.next_element::<Box<RawValue>>()? {
-            self.failure = (self.each)(Position::Record(self.count), item.into()).err();
-            self.count += 1;
-            if self.failure.is_some() {
-                return Err(de::Error::custom("stopped"));
-            }
-        }
-        Ok(None)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut members = Members::new();
-        while let Some(name) = map.next_key::<String>()? {
-            let value = match &*name {
-                name if name == self.key => map.next_value_seed(&mut *self).map(|_| Box::default()),
-                "annotations" => map.next_value::<IgnoredAny>().map(|_| Box::default()),
-                _ => map.next_value(),
-            };
-            members.insert(name, value?);
-        }
-        Ok(Some(members))
-    }
-}
-
-/// Parses one batch of records while the batch before it is taken.
-pub(in crate::input) struct Batches<'a, U> {
-    file: &'a InputFile,
-    waiting: Vec<(Position, Box<str>)>,
-    bytes: usize,
-    parsed: Vec<Result<U>>,
-}
-
-impl<'a, U: Send> Batches<'a, U> {
-    pub fn new(file: &'a InputFile) -> Self {
-        Self { file, waiting: Vec::new(), bytes: 0, parsed: Vec::new() }
-    }
-
-    /// Returns whether it is time to [`advance`](Self::advance).
-    pub fn push(&mut self, position: Position, record: Box<str>) -> bool {
-        self.bytes += record.len() + 256;
-        self.waiting.push((position, record));
-        self.bytes >= BATCH
-    }
-
-    /// Moves both batches a step on, so at the end it takes two calls.
-    pub fn advance<T: DeserializeOwned>(
-        &mut self,
-        convert: impl Fn(Position, T) -> Result<U, String> + Sync,
-        mut take: impl FnMut(U) -> Result<()> + Send,
-    ) -> Result<()> {
-        let parse = |(position, record): (Position, Box<str>)| {
-            // The parser's own line and column count from the start of the record, and would mislead.
-            let cause =
-                |error: String| error.rsplit_once(" at line ").map_or(&*error, |(cause, _)| cause).to_owned();
-            let parsed = serde_json::from_str(&record).map_err(|error| cause(error.to_string()));
-            drop(record);
-            parsed
-                .and_then(|parsed| convert(position, parsed))
-                .map_err(|cause| self.file.error_at(position, cause))
-        };
-        let (waiting, earlier, taken);
-        (waiting, earlier, self.bytes) =
-            (std::mem::take(&mut self.waiting), std::mem::take(&mut self.parsed), 0);
-        (taken, self.parsed) = rayon::join(
-            || earlier.into_iter().try_for_each(|record| take(record?)),
-            || waiting.into_par_iter().map(parse).collect(),
-        );
-        taken
-    }
-}
-
-/// Nested objects give dotted names, and arrays are kept as JSON text. Nulls are left out.
-pub(in crate::input) fn flatten(prefix: &str, object: Map<String, Json>, fields: &mut Metadata) {
-    for (name, value) in object {
-        let name = format!("{prefix}{name}");
-        match value {
-            Json::Object(inner) if name.len() < 256 => flatten(&format!("{name}."), inner, fields),
-            other => fields.extend(value_of(other).map(|value| (name, value))),
-        }
-    }
-}
-
-pub(in crate::input) fn value_of(json: Json) -> Option<Value> {
-    Some(match json {
-        Json::Null => return None,
-        Json::Bool(flag) => flag.into(),
-        Json::String(text) => text.into(),
-        // A long whole number is a code, and would lose its last digits.
-        Json::Number(number) => number
-            .as_f64()
-            .filter(|size| number.is_f64() || size.abs() < Value::EXACT_INTEGERS)
-            .map_or_else(|| number.to_string().into(), Value::Number),
-        other => other.to_string().into(),
-    })
+/// A member as text, if it is there and not null.
+pub(super) fn text_of(raw: Option<&RawValue>) -> Result<Option<String>, String> {
+    Ok(raw.map(value_of).transpose()?.flatten().map(|value| value.to_string()))
 }

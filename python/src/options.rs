@@ -1,0 +1,72 @@
+//! The options of searching and of creating, as `ridx._options` gathers them.
+
+use pyo3::prelude::*;
+use ridx::{Condition, Options, Query, Result, Snapshot};
+
+#[derive(FromPyObject)]
+pub struct Comparing {
+    k: Option<usize>,
+    mirror: bool,
+    max_rotation: Option<f64>,
+    dtw: Option<f64>,
+    pub conditions: Vec<String>,
+    method: String,
+    candidates: Option<usize>,
+}
+
+impl Comparing {
+    pub fn query<'a>(&self, snapshot: &'a Snapshot) -> Result<Query<'a>> {
+        let mut query = snapshot.query().mirror(self.mirror).method(self.method.parse()?);
+        if let Some(k) = self.k {
+            query = query.k(k);
+        }
+        if let Some(degrees) = self.max_rotation {
+            query = query.max_rotation(degrees);
+        }
+        if let Some(band) = self.dtw {
+            query = query.dtw(band);
+        }
+        if let Some(candidates) = self.candidates {
+            query = query.candidates(candidates);
+        }
+        Ok(query)
+    }
+
+    /// Whether one search is over before another thread could wake.
+    pub fn is_quick(&self) -> bool {
+        self.dtw.is_none() && self.method == "auto"
+    }
+}
+
+pub fn conditions(texts: &[String]) -> Result<Vec<Condition>> {
+    texts.iter().map(|text| text.parse()).collect()
+}
+
+/// What is fixed when an index is created.
+#[derive(FromPyObject)]
+pub struct Fixed {
+    signature: Option<String>,
+    length: Option<usize>,
+    metric: String,
+    centres: Option<usize>,
+    polynomial: Option<usize>,
+}
+
+impl Fixed {
+    pub fn options(&self) -> Result<Options> {
+        let mut options = Options::new().metric(self.metric.parse()?);
+        if let Some(name) = &self.signature {
+            options = options.signature(name.parse()?);
+        }
+        if let Some(length) = self.length {
+            options = options.length(length);
+        }
+        if let Some(centres) = self.centres {
+            options = options.centres(centres);
+        }
+        if let Some(degree) = self.polynomial {
+            options = options.polynomial(degree);
+        }
+        Ok(options)
+    }
+}

@@ -1,0 +1,183 @@
+//! The map and the units that an index's places and sizes are in. The first outline that declares any settles them,
+//! and later ones are converted. One that cannot be is marked, so that no question of size or place takes it in.
+
+use std::cell::RefCell;
+
+use super::{Snapshot, Writer};
+use crate::shape::{Contour, Measured, Recipe};
+use crate::{Crs, Error, Frame, Geometry, Outline, Result, Shape, Signature, Units};
+
+const CRS_NOTE: &str = "crs";
+const UNITS_NOTE: &str = "units";
+
+/// The field that names a shape's units, if its sizes cannot be put in the index's.
+pub(super) const SIZE_MARK: &str = "size_in";
+
+/// The field that names a shape's units or its map, if its place cannot be put in the index's.
+pub(super) const PLACE_MARK: &str = "place_in";
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Space {
+    crs: Option<Crs>,
+    units: Option<Units>,
+}
+
+/// What is measured of an outline, in an index's space as far as it can be.
+pub(super) struct Measures {
+    pub area: f64,
+    pub perimeter: f64,
+    pub centroid: [f64; 2],
+    pub size_mark: Option<String>,
+    pub place_mark: Option<String>,
+}
+
+impl Space {
+    pub fn of(outline: &Outline) -> Self {
+        let crs = outline.crs.clone().or_else(|| (outline.frame == Frame::LonLat).then(Crs::wgs_84));
+        let units = if crs.is_some() { Some(Units::Metres) } else { outline.units };
+        Self { crs, units }
+    }
+
+    /// This space, or if it is not settled, that of the first of these that declares one.
+    pub fn or_first_of<'a>(&self, geometries: impl Iterator<Item = &'a Geometry>) -> Self {
+        let mut spaces =
+            geometries.take_while(|_| self.units.is_none()).filter_map(Geometry::outline).map(Self::of);
+        spaces.find(|space| space.units.is_some()).unwrap_or_else(|| self.clone())
+    }
+
+    /// What to multiply an outline's lengths by. Undeclared units are taken to be the index's. The error says why
+    /// there is no such number.
+    fn factor_for(&self, outline: &Outline) -> Result<f64, String> {
+        let (Some(own), Some(ours)) = (Self::of(outline).units, self.units) else { return Ok(1.0) };
+        own.factor_to(ours)
+            .ok_or_else(|| format!("its size is in {own}, and the index's sizes are in {ours}"))
+    }
+
+    /// A shape's signature. One that counts size is in this space's units.
+    pub fn apply(&self, recipe: Recipe, shape: &Shape) -> Result<Measured> {
+        let mut measured = recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?;
+        if let Some(outline) = shape.geometry.outline().filter(|_| recipe.signature == Signature::Raw) {
+            let refusal = |why| shape.error(format!("{why}; the raw signature compares sizes"));
+            let factor = self.factor_for(outline).map_err(refusal)? as f32;
+            measured.series.iter_mut().for_each(|radius| *radius *= factor);
+        }
+        Ok(measured)
+    }
+
+    pub fn measure(&self, outline: &Outline, contour: &Contour) -> Measures {
+        let own = Self::of(outline);
+        let factor = self.factor_for(outline);
+        let centroid = contour.plane.locate(contour.centre);
+        let (centroid, place_mark) = match (&own.crs, &self.crs) {
+            (Some(own), Some(ours)) => match ours.from_degrees(centroid).filter(|_| own.converts_to(ours)) {
+                Some(converted) => (converted, None),
+                None => (centroid, Some(own.name().to_owned())),
+            },
+            (None, None) if own.units == self.units => (centroid, None),
+            _ => (centroid, own.units.map(|units| units.to_string())),
+        };
+        let size_mark = own.units.filter(|_| factor.is_err()).map(|units| units.to_string());
+        let factor = factor.unwrap_or(1.0);
+        Measures {
+            area: contour.area * factor * factor,
+            perimeter: contour.perimeter * factor,
+            centroid,
+            size_mark,
+            place_mark,
+        }
+    }
+
+    /// A stored outline on the index's map and in its units, unless it has a mark that says otherwise.
+    pub fn show(&self, mut stored: Outline, place_mark: Option<String>) -> Outline {
+        if let Some(mark) = place_mark {
+            stored.units = mark.parse().ok().or(Self::of(&stored).units);
+            return stored;
+        }
+        match (&self.crs, stored.frame) {
+            (Some(crs), Frame::LonLat) => {
+                let points: Option<Vec<_>> =
+                    stored.points.iter().map(|&point| crs.from_degrees(point)).collect();
+                points.map_or(stored, |points| Outline::on_map(points, crs.clone()))
+            }
+            (Some(_), _) => stored,
+            (None, _) => Outline { units: self.units, ..stored },
+        }
+    }
+}
+
+impl Snapshot {
+    /// The map that the index's places are on, if its outlines came from one.
+    pub fn crs(&self) -> Option<Crs> {
+        self.space().crs
+    }
+
+    /// What the index's sizes are in, if its outlines have said.
+    pub fn units(&self) -> Option<Units> {
+        self.space().units
+    }
+
+    pub(super) fn space(&self) -> Space {
+        match self.note(UNITS_NOTE) {
+            Some(units) => Space { crs: self.note(CRS_NOTE).and_then(parse_crs), units: units.parse().ok() },
+            // Format 1 has no notes. It knew degrees and pixels, by each outline's frame.
+            None => match self.first_frame() {
+                Some(Frame::LonLat) => Space { crs: Some(Crs::wgs_84()), units: Some(Units::Metres) },
+                Some(Frame::Image) => Space { crs: None, units: Some(Units::Pixels) },
+                Some(Frame::Planar) | None => Space::default(),
+            },
+        }
+    }
+
+    fn first_frame(&self) -> Option<Frame> {
+        let reader = self.readers(&[]).next()?;
+        let record = reader.record(reader.layout.all_rows().next()?).ok()?;
+        Some(reader.outline(&record).ok()??.decode().frame)
+    }
+
+    /// The mark of the shapes that a question about this field cannot be put to, if the index has had any.
+    pub(super) fn mark_against(&self, field: &str) -> Option<&'static str> {
+        let mark = match field {
+            "area" | "perimeter" => SIZE_MARK,
+            "x" | "y" => PLACE_MARK,
+            _ => return None,
+        };
+        self.state.manifest.fields.iter().any(|name| name == mark).then_some(mark)
+    }
+
+    /// Refuses a question about `field`, if any shape has this mark.
+    pub(super) fn refuse_marked(&self, field: &str, mark: &str) -> Result<()> {
+        let Some(address) = self.having(mark)?.addresses().first().copied() else { return Ok(()) };
+        let own = self.value_at(address, mark)?.map(|value| value.to_string()).unwrap_or_default();
+        let Space { crs, units } = self.space();
+        let ours = crs
+            .filter(|_| mark == PLACE_MARK)
+            .map(|crs| crs.name().to_owned())
+            .or(units.map(|units| units.to_string()));
+        let cause = format!(
+            "its {field} is in {own}, and cannot be compared with the index's, in {}; leave such shapes out with the \
+             filter {mark}!={own:?}",
+            ours.unwrap_or_default()
+        );
+        Err(Error::input(self.id_at(address)?, cause))
+    }
+}
+
+impl Writer {
+    pub(super) fn note_space(&mut self, space: &Space) {
+        self.set_note(UNITS_NOTE, space.units.map(|units| units.to_string()).unwrap_or_default());
+        if let Some(crs) = &space.crs {
+            self.set_note(CRS_NOTE, crs.to_string());
+        }
+    }
+}
+
+/// The last is kept, since every outline that is read asks for it.
+fn parse_crs(text: &str) -> Option<Crs> {
+    thread_local! {
+        static LAST: RefCell<Option<(String, Option<Crs>)>> = const { RefCell::new(None) };
+    }
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|(known, _)| known != text);
+        last.get_or_insert_with(|| (text.to_owned(), Crs::parse(text).ok())).1.clone()
+    })
+}
