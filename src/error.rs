@@ -68,6 +68,10 @@ pub enum Error {
     #[error("{}: there is no field {field:?}; the fields are {}", path.display(), known.join(", "))]
     UnknownField { path: PathBuf, field: String, known: Vec<String> },
 
+    /// A filter would delete every shape, and the [`Deletion`](crate::Deletion) does not allow that.
+    #[error("{}: the filter takes every shape ({shapes}), so nothing is deleted", path.display())]
+    WouldDeleteAll { path: PathBuf, shapes: usize },
+
     /// A [`Watcher`](crate::Watcher) asked for the work to stop.
     #[error("interrupted")]
     Interrupted,

@@ -33,10 +33,10 @@ mod vector;
 pub use distance::Metric;
 pub use error::{Error, Result};
 pub use index::{
-    Answer, Condition, Hit, Index, Info, Measurer, Neighbour, Options, Query, QueryOptions, Snapshot,
-    StoredShape, Writer,
+    Answer, Condition, Deletion, Hit, Index, Info, Measurer, Neighbour, Options, Query, QueryOptions,
+    Snapshot, StoredShape, Writer,
 };
-pub use progress::{Progress, Watcher};
+pub use progress::{Progress, Stop, Watcher};
 pub use search::{Method, RowAddress, Stats};
 pub use segment::Region;
 pub use shape::{

@@ -1,7 +1,8 @@
 //! How long work reports on itself, and is told to stop.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use crate::{Error, Result};
 
@@ -19,6 +20,11 @@ pub struct Progress {
 pub trait Watcher: Send + Sync {
     /// Breaking ends the work with [`Error::Interrupted`], and changes nothing.
     fn watch(&self, progress: Progress) -> ControlFlow<()>;
+
+    /// Is asked far more often, between the reports, and so must be quick. True ends the work as breaking does.
+    fn should_stop(&self) -> bool {
+        false
+    }
 }
 
 impl<F: Fn(Progress) -> ControlFlow<()> + Send + Sync> Watcher for F {
@@ -39,6 +45,57 @@ impl std::fmt::Debug for dyn Watcher + '_ {
     }
 }
 
+/// A request to stop, which any thread can make. Clones share it.
+///
+/// Give it to [`Snapshot::stopped_by`](crate::Snapshot::stopped_by) or
+/// [`Writer::stopped_by`](crate::Writer::stopped_by). It is also a [`Watcher`].
+#[derive(Clone, Debug, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    /// One that has not been requested.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Has all work that watches it end with [`Error::Interrupted`].
+    pub fn request(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Fails once it has been requested.
+    pub fn check(&self) -> Result<()> {
+        if self.should_stop() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
+impl Watcher for Stop {
+    fn watch(&self, _: Progress) -> ControlFlow<()> {
+        if self.should_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    #[inline]
+    fn should_stop(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}
+
+/// A [`Stop`], or none.
+#[derive(Clone, Default)]
+pub(crate) struct MaybeStop(pub Option<Stop>);
+
+impl MaybeStop {
+    #[inline]
+    pub fn is_requested(&self) -> bool {
+        self.0.as_ref().is_some_and(Stop::should_stop)
+    }
+
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.is_requested() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
 /// Counts the work of one stage.
 pub(crate) struct Tally<'a> {
     watcher: &'a dyn Watcher,
@@ -54,19 +111,16 @@ impl<'a> Tally<'a> {
 
     /// Counts some steps. Fails if the watcher has had enough.
     pub fn add(&self, steps: usize) -> Result<()> {
-        self.report(self.done.fetch_add(steps, Relaxed) + steps)
-    }
-
-    /// Only gives the watcher a chance to stop the work.
-    pub fn check(&self) -> Result<()> {
-        self.report(self.done.load(Relaxed))
-    }
-
-    fn report(&self, steps: usize) -> Result<()> {
+        let steps = self.done.fetch_add(steps, Relaxed) + steps;
         let done = steps as f64 / self.total.max(1) as f64;
         match self.watcher.watch(Progress { stage: self.stage, done }) {
             ControlFlow::Continue(()) => Ok(()),
             ControlFlow::Break(()) => Err(Error::Interrupted),
         }
+    }
+
+    /// Only asks whether to stop, which is quick enough to do for every shape.
+    pub fn check(&self) -> Result<()> {
+        if self.watcher.should_stop() { Err(Error::Interrupted) } else { Ok(()) }
     }
 }

@@ -10,13 +10,13 @@ use pyo3::types::PyDict;
 use rayon::prelude::*;
 use ridx::formats::Summary;
 use ridx::report::{Asked, Page};
-use ridx::{Error, Result, Shape, Snapshot, Writer};
+use ridx::{Error, Result, Shape, Snapshot, Stop, Writer};
 
 use crate::hits::{Hits, dictionary};
 use crate::inputs::{Item, Reading, View, inputs, is_one_shape, views, warn};
 use crate::options::{Comparing, Fixed, conditions};
 use crate::report::Report;
-use crate::work::{Stop, exception, run};
+use crate::work::{exception, run};
 
 /// A folder's time of change is rounded, so a snapshot that is taken this soon after it may miss a commit.
 const CLOCK_TICK: Duration = Duration::from_millis(50);

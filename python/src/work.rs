@@ -1,8 +1,6 @@
 //! Runs the library without the interpreter's lock, stops it on Ctrl-C, and turns its errors into exceptions.
 
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -11,7 +9,7 @@ use pyo3::exceptions::{
 };
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use ridx::{Error, Progress, Watcher};
+use ridx::{Error, Stop};
 
 pyo3::create_exception!(
     ridx,
@@ -41,22 +39,6 @@ pub fn exception(error: Error) -> PyErr {
     }
 }
 
-/// Is set once the user has pressed Ctrl-C.
-#[derive(Clone, Default)]
-pub struct Stop(Arc<AtomicBool>);
-
-impl Stop {
-    pub fn check(&self) -> ridx::Result<()> {
-        if self.0.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
-    }
-}
-
-impl Watcher for Stop {
-    fn watch(&self, _: Progress) -> ControlFlow<()> {
-        self.check().map_or(ControlFlow::Break(()), ControlFlow::Continue)
-    }
-}
-
 /// A forked child has none of its parent's threads, so each process makes a pool of its own. The mutex is only
 /// taken under the interpreter's lock, so no fork finds it held.
 fn pool(_: Python) -> PyResult<&'static ThreadPool> {
@@ -79,8 +61,9 @@ pub fn run<T: Send>(py: Python, work: impl FnOnce(&Stop) -> ridx::Result<T> + Se
             scope.spawn(move |_| drop(sender.send(work(stop))));
             loop {
                 match receiver.recv_timeout(Duration::from_millis(50)) {
-                    Err(mpsc::RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                        .inspect_err(|_| stop.0.store(true, Relaxed))?,
+                    Err(mpsc::RecvTimeoutError::Timeout) => {
+                        Python::attach(|py| py.check_signals()).inspect_err(|_| stop.request())?
+                    }
                     // The sender goes unused only in a panic, which the scope passes on.
                     outcome => return outcome.unwrap_or(Err(Error::Interrupted)).map_err(exception),
                 }

@@ -150,7 +150,7 @@ impl Linker<'_> {
 
     fn search_widely(&self, batch: &[RowAddress], among: &Snapshot) -> Result<Vec<Vec<Neighbour>>> {
         let query = self.query.on(among).k(usize::MAX).radius(self.wide_radius());
-        batch.par_iter().map(|&address| self.tally.check().and_then(|()| query.neighbours(address))).collect()
+        batch.par_iter().map(|&address| self.tally.add(0).and_then(|()| query.neighbours(address))).collect()
     }
 
     /// How far beyond the radius a wide search found nothing.

@@ -6,6 +6,7 @@ use super::doubled::DoubledSeries;
 use super::dtw::{self, DtwKernel};
 use super::lp::LpKernel;
 use super::{Alignment, Comparison, F32_UNDERFLOW, Fourier, Metric, Pose, Spectrum, Transformer};
+use crate::progress::MaybeStop;
 use crate::shape::Dims;
 use crate::vector::{least, vectorised};
 
@@ -52,6 +53,7 @@ pub(crate) struct Scorer {
     estimator: Estimator,
     shortlist: Vec<Candidate>,
     pub work: Work,
+    stop: MaybeStop,
 }
 
 impl Scorer {
@@ -88,7 +90,18 @@ impl Scorer {
             estimator,
             shortlist: Vec::new(),
             work: Work::default(),
+            stop: MaybeStop::default(),
         }
+    }
+
+    /// One long series can take seconds. Once `stop` is requested, the scorer skips all that is left, and what it gives
+    /// means nothing. So its user must look at [`Self::stop`] before it trusts a result.
+    pub fn stopped_by(self, stop: MaybeStop) -> Self {
+        Self { stop, ..self }
+    }
+
+    pub fn stop(&self) -> &MaybeStop {
+        &self.stop
     }
 
     /// The same query, compared without warping.
@@ -98,6 +111,7 @@ impl Scorer {
             channel.rotate_right(self.origin);
         }
         Self::new(self.transformer.plans(), &query, Comparison { band: 0, ..self.comparison })
+            .stopped_by(self.stop.clone())
     }
 
     /// The query, from its [`origin`](Self::origin) on.
@@ -174,6 +188,9 @@ impl Scorer {
 
     /// The inner distance to the loaded series in one pose, unless it is abandoned past `limit`.
     pub fn inner(&mut self, pose: Pose, limit: f64) -> Option<f64> {
+        if self.stop.is_requested() {
+            return None;
+        }
         let shifted = self.loaded[usize::from(pose.mirrored)].shifted(pose.shift);
         self.work.inner_distances += 1;
         let ops = &mut self.work.primitive_ops;
@@ -217,7 +234,7 @@ impl Scorer {
             if let Estimator::Dtw(kernel) = &mut self.estimator {
                 kernel.forget_series();
             }
-            for starts in stored.blocks() {
+            for starts in stored.blocks().take_while(|_| !self.stop.is_requested()) {
                 self.work.inner_distances += starts.len() as u64;
                 let ops = &mut self.work.primitive_ops;
                 let estimates = match &mut self.estimator {

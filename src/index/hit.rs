@@ -76,6 +76,7 @@ impl Snapshot {
     ) -> Result<Vec<Hit>> {
         let mut ranked = Vec::with_capacity(neighbours.len());
         for neighbour in neighbours {
+            self.stop.check()?;
             let address = self.checked(neighbour.address)?;
             let record = self.reader(address.segment(), logs.get(address.segment())).record(address.row)?;
             ranked.push((neighbour, record));

@@ -1,7 +1,9 @@
 //! The public face: an [`Index`] gives [`Snapshot`]s to read and [`Writer`]s to change it.
 
+mod condition;
 #[cfg(test)]
 mod crash_tests;
+mod deletion;
 mod filter;
 mod handle;
 mod hit;
@@ -24,7 +26,8 @@ mod stored;
 mod verify;
 mod writer;
 
-pub use filter::Condition;
+pub use condition::Condition;
+pub use deletion::Deletion;
 pub use handle::Index;
 pub use hit::{Answer, Hit, Neighbour};
 pub use info::Info;

@@ -47,7 +47,7 @@ impl<'a> Query<'a> {
         let snapshot = self.snapshot();
         let series = snapshot.series_at(address)?;
         let plan = snapshot.state.plan.as_ref().expect("an index with a shape has a signature");
-        Ok(Measurer { snapshot, scorer: Scorer::new(&plan.fourier, series, self.comparison()) })
+        Ok(Measurer { snapshot, scorer: self.scorer(plan, series) })
     }
 
     fn collect_neighbours(
@@ -77,8 +77,9 @@ impl Measurer<'_> {
 
     /// The same, unless it is farther than `limit`, which is quicker to find out.
     pub fn within(&mut self, address: RowAddress, limit: f64) -> Result<Option<Neighbour>> {
-        let reader = self.snapshot.reader(self.snapshot.checked(address)?.segment(), None);
+        let reader = self.snapshot.state.segments[self.snapshot.checked(address)?.segment()].reader(None);
         let alignment = self.scorer.best(reader.series(address.row)?, limit);
+        self.scorer.stop().check()?;
         Ok(alignment.map(|alignment| Neighbour::new(Match { address, alignment })))
     }
 }

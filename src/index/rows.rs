@@ -85,6 +85,7 @@ impl Snapshot {
     }
 
     fn record_at(&self, address: RowAddress) -> Result<Record<'_>> {
+        self.stop.check()?;
         self.reader(self.checked(address)?.segment(), None).record(address.row)
     }
 }

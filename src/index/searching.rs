@@ -45,6 +45,7 @@ impl Query<'_> {
     /// Finding the subject counts toward the time and the pages.
     fn answer<'s>(&self, find_subject: impl FnOnce(&[PageLog]) -> Result<Subject<'s>>) -> Result<Answer> {
         self.check()?;
+        self.snapshot().stop.check()?;
         let start = Instant::now();
         let snapshot = self.snapshot();
         let logs: Vec<PageLog> =
@@ -76,12 +77,16 @@ impl Query<'_> {
         Ok(Answer { hits, stats })
     }
 
+    pub(super) fn scorer(&self, plan: &SignaturePlan, series: &[f32]) -> Scorer {
+        Scorer::new(&plan.fourier, series, self.comparison()).stopped_by(self.snapshot().stop.clone())
+    }
+
     fn by_signatures(&self, subject: Subject, targets: &[Target], plan: &SignaturePlan) -> Result<Found> {
         let series = match subject {
             Subject::New(shape) => &self.snapshot().signature(shape)?,
             Subject::Stored(address) => targets[address.segment()].reader.finite_series(address.row)?,
         };
-        let scorer = Scorer::new(&plan.fourier, series, self.comparison());
+        let scorer = self.scorer(plan, series);
         let nearest =
             Nearest::new(self.options().most_hits(), self.options().radius.unwrap_or(f64::INFINITY));
         search::exact(Search::new(targets, scorer, nearest), self.options().method)
@@ -103,6 +108,11 @@ impl Query<'_> {
             }
         };
         let usual = options.most_hits().saturating_mul(CANDIDATES_PER_HIT).max(FEWEST_CANDIDATES);
-        search::polynomial::search(targets, &poses, options.candidates.unwrap_or(usual))
+        search::polynomial::search(
+            targets,
+            &poses,
+            options.candidates.unwrap_or(usual),
+            &self.snapshot().stop,
+        )
     }
 }

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::space::Space;
 use crate::Signature;
 use crate::distance::Fourier;
+use crate::progress::MaybeStop;
 use crate::segment::{Reader, Segment};
 use crate::shape::{Recipe, Shape};
 use crate::storage::{Disk, Manifest, PageLog, RowSet, SegmentEntry};
-use crate::{Error, Result, RowAddress};
+use crate::{Error, Result, RowAddress, Stop};
 
 /// An index as of one commit. It stays valid and unchanged whatever writers do, is cheap to clone, and can
 /// be shared between threads.
@@ -20,6 +21,7 @@ pub struct Snapshot {
     pub(super) state: Arc<State>,
     /// For each segment, the rows that are deleted or that a filter leaves out. `None` without a filter.
     pub(super) filtered: Option<Arc<Vec<RowSet>>>,
+    pub(super) stop: MaybeStop,
 }
 
 #[derive(Clone)]
@@ -87,7 +89,7 @@ impl Snapshot {
     }
 
     pub(super) fn new(state: State) -> Self {
-        Self { state: Arc::new(state), filtered: None }
+        Self { state: Arc::new(state), filtered: None, stop: MaybeStop::default() }
     }
 
     /// The same shapes, which errors say are at `path`.
@@ -109,6 +111,13 @@ impl Snapshot {
             Arc::make_mut(&mut self.state).manifest.fields.extend(new);
         }
         self
+    }
+
+    /// The same shapes, on which all long work ends with [`Error::Interrupted`] soon after `stop` is requested: a
+    /// search, a filter, an analysis, or a pass over the shapes.
+    #[must_use]
+    pub fn stopped_by(self, stop: &Stop) -> Self {
+        Self { stop: MaybeStop(Some(stop.clone())), ..self }
     }
 
     /// Where it was opened.

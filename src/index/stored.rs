@@ -68,6 +68,7 @@ impl Snapshot {
     }
 
     pub(super) fn stored(&self, address: RowAddress) -> Result<StoredShape> {
+        self.stop.check()?;
         let reader = self.reader(address.segment(), None);
         let record = reader.record(address.row)?;
         let metadata = self.metadata(address, &record)?;

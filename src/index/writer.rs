@@ -12,13 +12,13 @@ use super::measures::{NamedValue, fields_of};
 use super::merge::{Candidate, MergePolicy};
 use super::snapshot::find_live;
 use super::space::{Measures, Space};
-use super::{Condition, Options, Snapshot};
+use super::{Condition, Deletion, Options, Snapshot};
 use crate::codec::{Field, Record, polynomial};
 use crate::progress::Tally;
 use crate::segment::{self, Segment, Staging, StoredOutline};
 use crate::shape::{Measured, Recipe};
 use crate::storage::{Disk, Manifest, RealDisk, SegmentEntry, Transaction};
-use crate::{Error, Polynomial, Result, RowAddress, Shape, Value, Watcher};
+use crate::{Error, Polynomial, Result, RowAddress, Shape, Stop, Value, Watcher};
 
 /// The most metadata fields that one index can name. Every reader loads the names.
 const MAX_FIELDS: usize = 10_000;
@@ -117,6 +117,13 @@ impl Writer {
         Self { watcher: Box::new(watcher), ..self }
     }
 
+    /// Has everything that this writer does end with [`Error::Interrupted`] soon after `stop` is requested. It takes the
+    /// place of any other watcher.
+    pub fn stopped_by(mut self, stop: &Stop) -> Self {
+        self.before = self.before.stopped_by(stop);
+        self.watched(stop.clone())
+    }
+
     /// The index as it was when this writer was made.
     pub fn before(&self) -> &Snapshot {
         &self.before
@@ -164,9 +171,18 @@ impl Writer {
         Ok(())
     }
 
-    /// Deletes every shape that meets all the conditions.
+    /// Deletes every shape that meets all the conditions. It refuses what a [`Deletion`] does by default, such as a
+    /// filter that takes every shape.
     pub fn delete_where(&mut self, conditions: &[Condition]) -> Result<()> {
-        for address in self.before.filter(conditions)?.addresses() {
+        for address in self.before.taken_by_filter(conditions, false)? {
+            self.delete_row(address);
+        }
+        Ok(())
+    }
+
+    /// Deletes all that a deletion takes, or after an error nothing.
+    pub fn delete_many(&mut self, deletion: &Deletion) -> Result<()> {
+        for address in self.before.taken_by(deletion)? {
             self.delete_row(address);
         }
         Ok(())
@@ -199,6 +215,9 @@ impl Writer {
                 None => None,
             };
             self.manifest.segments.splice(group, merged);
+        }
+        if self.watcher.should_stop() {
+            return Err(Error::Interrupted);
         }
         self.transaction.commit(&mut self.manifest)
     }
@@ -246,8 +265,10 @@ impl Writer {
                 segments: &self.segments,
                 staged_ids: &self.staged_ids,
             };
-            let prepared: Vec<_> =
-                batch.par_iter().with_min_len(SHAPES_PER_TASK).map(|shape| preparer.prepare(shape)).collect();
+            let watcher = &*self.watcher;
+            let prepare =
+                |shape| if watcher.should_stop() { Err(Error::Interrupted) } else { preparer.prepare(shape) };
+            let prepared: Vec<_> = batch.par_iter().with_min_len(SHAPES_PER_TASK).map(prepare).collect();
             for (shape, prepared) in batch.iter().zip(prepared) {
                 self.push(shape, prepared?, recipe, replacing)?;
                 if shape.geometry.outline().is_some() && self.noted_space.as_ref() != Some(&space) {

@@ -33,6 +33,7 @@ pub(super) fn search(search: &mut Search) -> Result<()> {
                 stats: &mut search.stats,
                 paa_bound: paa_bound.as_mut(),
                 survivors: &mut survivors,
+                stop: search.scorer.stop(),
             };
             let horizon = survivor.map_or(radius, |survivor| survivor.bound);
             if look_for_nearer(&mut cursors, horizon, &mut shared)? {

@@ -9,6 +9,7 @@ use crate::Result;
 use crate::bound::{Margin, PaaBound, ShiftGrid, SketchBound, Tagged, magnitudes};
 use crate::codec::{Brief, Code, Full};
 use crate::distance::{Interval, Scorer};
+use crate::progress::MaybeStop;
 use crate::segment::{Leaf, MAX_LEAF_GROUPS};
 use crate::storage::Row;
 use crate::vector::LANES;
@@ -38,6 +39,7 @@ pub(super) struct Shared<'a> {
     pub paa_bound: Option<&'a mut PaaBound>,
     /// The shapes that have passed every bound.
     pub survivors: &'a mut Queue<RowAddress>,
+    pub stop: &'a MaybeStop,
 }
 
 /// Notices data, such as noise, on which the sketches dismiss next to nothing.

@@ -148,6 +148,7 @@ impl<'a> Cursor<'a> {
         let keys = |index: usize| run.fence(index).map(Fence::keys);
         let mut walk = Walk::new(run.leaves, to_centre, run.leaf_position(to_centre)?, keys)?;
         while let Some(index) = walk.next(shared.nearest.radius())? {
+            shared.stop.check()?;
             let fence = run.fence(index)?;
             if !self.is_box_within(fence, shared.nearest.radius()) {
                 continue;

@@ -38,5 +38,5 @@ pub(crate) fn exact(mut search: Search, method: Method) -> Result<Found> {
         Method::Abandon => scan::search(&mut search, scan::with_early_abandon)?,
         Method::Brute => scan::search(&mut search, scan::by_brute_force)?,
     }
-    Ok(search.finish())
+    search.finish()
 }

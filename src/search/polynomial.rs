@@ -7,6 +7,7 @@ use super::{Found, Match, RowAddress, Stats, Target};
 use crate::Result;
 use crate::codec::polynomial::{SignKey, sign_key};
 use crate::distance::{Alignment, Pose};
+use crate::progress::MaybeStop;
 use crate::shape::Polynomial;
 use crate::vector::vectorised;
 
@@ -20,9 +21,15 @@ struct Candidate {
 }
 
 /// The `count` shapes whose keys are nearest to any of the query's `poses`, each with its distance in the best pose.
-pub(crate) fn search(targets: &[Target], poses: &[Polynomial], count: usize) -> Result<Found> {
+pub(crate) fn search(
+    targets: &[Target],
+    poses: &[Polynomial],
+    count: usize,
+    stop: &MaybeStop,
+) -> Result<Found> {
     let mut matches = Vec::new();
     for Candidate { address, .. } in candidates(targets, poses, count)? {
+        stop.check()?;
         let reader = targets[address.segment()].reader;
         let stored = reader.polynomial(address.row)?;
         let alignments = poses.iter().map(|pose| align(pose, &stored, reader.layout.dims.length));

@@ -24,14 +24,16 @@ impl<'a> Search<'a> {
         Self { targets, scorer, nearest, stats: Stats::default() }
     }
 
-    pub(super) fn finish(mut self) -> Found {
+    pub(super) fn finish(mut self) -> Result<Found> {
+        self.scorer.stop().check()?;
         self.stats.inner_distances += self.scorer.work.inner_distances;
         self.stats.primitive_ops += self.scorer.work.primitive_ops;
-        Found { matches: self.nearest.finish(), stats: self.stats }
+        Ok(Found { matches: self.nearest.finish(), stats: self.stats })
     }
 
     /// Every series that a search reads comes through here.
     pub(super) fn read(&mut self, address: RowAddress) -> Result<&'a [f32]> {
+        self.scorer.stop().check()?;
         self.stats.series_read += 1;
         self.targets[address.segment()].reader.series(address.row)
     }

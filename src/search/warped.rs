@@ -15,6 +15,9 @@ const SPARE_SEEDS: usize = 8;
 /// Seeds save nothing unless there are this many shapes for each hit that is wanted.
 const ROWS_PER_HIT: usize = 4;
 
+/// The PAAs that are tried between two looks at whether to stop.
+const ROWS_PER_STEP: usize = 1024;
+
 /// Euclidean neighbours are cheap to find and seldom far under DTW, so they set the first radius.
 pub(super) fn seeded(search: &mut Search) -> Result<()> {
     let rows: usize = search.targets.iter().map(|target| target.reader.layout.rows).sum();
@@ -46,7 +49,7 @@ fn euclidean_neighbours(search: &mut Search) -> Result<Vec<RowAddress>> {
     };
     let mut euclidean = Search::new(search.targets, search.scorer.unwarped(), nearest);
     best_first::search(&mut euclidean)?;
-    let found = euclidean.finish();
+    let found = euclidean.finish()?;
     search.stats = found.stats;
     Ok(found.matches.iter().map(|found| found.address).collect())
 }
@@ -62,12 +65,15 @@ fn by_paa(
     for target in search.targets {
         let rows = target.reader.layout.rows;
         target.reader.prefetch_region(Region::Profiles);
-        for (row, paa) in target.reader.paa_of_rows(0..rows)? {
-            if target.shows(row)
-                && let Some(bound) = lower_bound(&mut paa_bound, paa, search.nearest.radius())
-                && measured.binary_search(&target.address(row)).is_err()
-            {
-                survivors.push(Ordered::new(bound), target.address(row));
+        for first in (0..rows).step_by(ROWS_PER_STEP) {
+            search.scorer.stop().check()?;
+            for (row, paa) in target.reader.paa_of_rows(first..rows.min(first + ROWS_PER_STEP))? {
+                if target.shows(row)
+                    && let Some(bound) = lower_bound(&mut paa_bound, paa, search.nearest.radius())
+                    && measured.binary_search(&target.address(row)).is_err()
+                {
+                    survivors.push(Ordered::new(bound), target.address(row));
+                }
             }
         }
         search.stats.profile_bounds += rows as u64;

@@ -125,9 +125,9 @@ impl Checker<'_> {
                 "a sketch does not match its series",
             )?;
             self.full_sketch(row, &spectrum)?;
-            self.tally.add(1)?;
+            self.tally.check()?;
         }
-        Ok(())
+        self.tally.add(leaf.keys.len())
     }
 
     /// A DL must be sorted, and have each shift once with its true distance.

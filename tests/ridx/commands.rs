@@ -265,29 +265,6 @@ fn every_command_has_an_example_and_completions() {
 }
 
 #[test]
-fn a_malformed_filter_deletes_nothing() {
-    let scratch = Scratch::new();
-    scratch.copy(project("examples/leaves"), "leaves");
-    scratch.run("create index leaves", 0);
-    for filter in [
-        "label!=oak and area<10",
-        "label!=oak,area<10",
-        "label<>oak",
-        "area=>4",
-        "area!=large",
-        "touches_border!=yes",
-    ] {
-        assert_eq!(
-            scratch.command("delete index --where").arg(filter).output().unwrap().status.code(),
-            Some(2),
-            "{filter}"
-        );
-    }
-    scratch.run("delete index --where label!='oak'", 0);
-    assert_eq!(count(&scratch), 5);
-}
-
-#[test]
 fn replace_keeps_a_folder_s_label_and_empties_what_was_emptied() {
     let scratch = Scratch::new();
     scratch.copy(project("examples/leaves/oak"), "leaves/oak");

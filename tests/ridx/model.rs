@@ -1,7 +1,7 @@
 //! Random changes to an index, beside the same changes to a list.
 
 use fastrand::Rng;
-use ridx::{Condition, Error, Index, Options, Signature, Snapshot, Value};
+use ridx::{Condition, Deletion, Error, Index, Options, Signature, Snapshot, Value};
 
 use crate::brute::{Rules, Series};
 use crate::support::{Scratch, shape_of, wave};
@@ -66,7 +66,8 @@ fn change(index: &Index, model: &mut Vec<Entry>, random: &mut Rng, serial: &mut 
             }
             (8, Some(_)) => {
                 let limit = random.u32(..110);
-                writer.delete_where(&[format!("size<{limit}").parse::<Condition>().unwrap()]).unwrap();
+                let smaller: Condition = format!("size<{limit}").parse().unwrap();
+                writer.delete_many(&Deletion::new().matching(&[smaller]).all(true)).unwrap();
                 kept.retain(|entry| entry.size >= limit);
             }
             _ => writer.compact(),

@@ -55,7 +55,7 @@ impl CellWriter<'_> {
     pub fn write(&self, items: &mut [SortItem], out: &mut RegionWriter) -> Result<()> {
         let Layout { cell_rows, leaf_rows, dims, .. } = *self.layout;
         if self.has_large_cells() {
-            items.par_chunks_mut(cell_rows).try_for_each(|cell| self.sorter.sort_large(cell, self.tally))?;
+            items.par_chunks_mut(cell_rows).try_for_each(|cell| self.sorter.sort_large(cell))?;
         }
         let task_rows = if self.has_large_cells() { leaf_rows } else { cell_rows };
         let mut tasks = Vec::new();
@@ -92,14 +92,14 @@ impl CellWriter<'_> {
             self.sorter.members(task.items).collect()
         } else {
             self.tally.add(task.items.len() * COST)?;
-            self.sorter.sort_in_memory(task.items)
+            self.sorter.sort_in_memory(task.items)?
         };
         let series = Vec::with_capacity(members.len() * WORD * series_words(self.layout.dims));
         let mut encoded = Encoded { starts_cell: task.starts_cell, series, ..Encoded::default() };
         let mut transformer = self.sorter.fourier.transformer();
         for leaf in members.chunks(self.layout.leaf_rows) {
             for group in leaf.chunks(LANES) {
-                self.encode_rows(group, &mut transformer, &mut encoded);
+                self.encode_rows(group, &mut transformer, &mut encoded)?;
             }
             self.encode_leaf(leaf, &mut encoded);
         }
@@ -107,9 +107,15 @@ impl CellWriter<'_> {
     }
 
     /// Up to sixteen.
-    fn encode_rows(&self, members: &[Member], transformer: &mut Transformer, encoded: &mut Encoded) {
+    fn encode_rows(
+        &self,
+        members: &[Member],
+        transformer: &mut Transformer,
+        encoded: &mut Encoded,
+    ) -> Result<()> {
         let mut rows = Vec::with_capacity(LANES);
         for member in members {
+            self.tally.check()?;
             sketches::encode(&self.heads.full.truncate(&member.spectrum), &mut encoded.sketches);
             paa::encode(self.layout.dims, member.series, &mut encoded.paa);
             let self_distances =
@@ -117,6 +123,7 @@ impl CellWriter<'_> {
             rows.push(SeriesRow { values: member.series, self_distances });
         }
         series::encode(self.layout.dims, &rows, &mut encoded.series);
+        Ok(())
     }
 
     fn encode_leaf(&self, members: &[Member], encoded: &mut Encoded) {

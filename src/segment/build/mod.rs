@@ -5,31 +5,32 @@ mod centre;
 mod heads;
 mod partial_dft;
 mod partition;
+mod records;
 mod staging;
 
 use rayon::prelude::*;
-use zerocopy::IntoBytes;
 
 use self::cells::CellWriter;
 use self::centre::RunSorter;
 use self::partial_dft::PartialDft;
 use self::partition::SortItem;
+use self::records::RecordWriter;
 use self::staging::Staged;
 pub(crate) use self::staging::Staging;
+use super::Region;
 use super::header::Header;
 use super::layout::{Counts, Layout, LeafColumns};
 use super::region::{RegionSizes, RegionWriter};
-use super::{Region, lookup};
-use crate::codec::{Head, Heads, polynomial};
+use crate::codec::{Head, Heads};
 use crate::distance::Fourier;
 use crate::progress::Tally;
-use crate::storage::{FileName, Pages, Row, RowSet, SegmentEntry, Settings, Spool, Transaction};
+use crate::storage::{FileName, Pages, RowSet, SegmentEntry, Settings, Spool, Transaction};
 use crate::{Result, Watcher};
 
 /// A cell has whole leaves for this many shapes, unless the index's creator chose the number of centres.
 const CELL_ROWS: usize = 256;
 
-/// Rows that are held in memory at a time, by the steps that take each row by itself.
+/// Rows whose magnitudes are held in memory at a time.
 const BATCH: usize = 1 << 16;
 
 /// The units of progress for giving a row its cell.
@@ -54,20 +55,27 @@ pub(crate) fn build(
     if needs_partition {
         let magnitudes =
             rough_magnitudes(&shapes, &items, &heads.brief, Spool::new(transaction.dir()), &tally)?;
-        partition::into_cells(&mut items, layout.cell_rows, &magnitudes.finish()?, heads.brief.width());
+        partition::into_cells(
+            &mut items,
+            layout.cell_rows,
+            &magnitudes.finish()?,
+            heads.brief.width(),
+            &tally,
+        )?;
     }
     shapes.series.expect_scattered_reads();
 
     let (number, file) = transaction.new_segment()?;
     let path = FileName::Segment(number).within(transaction.home());
     let mut out = RegionWriter::new(path, file, &layout.regions);
-    let sorter = RunSorter { shapes: &shapes, fourier: &fourier, metric: settings.metric };
+    let sorter = RunSorter { shapes: &shapes, fourier: &fourier, metric: settings.metric, tally: &tally };
     CellWriter { sorter, heads: &heads, layout: &layout, tally: &tally }.write(&mut items, &mut out)?;
+    let records = RecordWriter { shapes: &shapes, items: &items, tally: &tally };
     if layout.degree > 0 {
-        write_polynomials(&shapes, &items, layout.degree, &mut out)?;
+        records.write_polynomials(layout.degree, &mut out)?;
     }
-    write_records(&shapes, &items, &mut out)?;
-    write_lookup(&shapes, &items, &mut out)?;
+    records.write_records(&mut out)?;
+    records.write_lookup(&mut out)?;
     let checksum = out.finish(|digest| Header::encode(&heads, &layout, digest))?;
 
     let pages = Pages::with_checksums(layout.regions.data_pages()) as u64;
@@ -107,44 +115,4 @@ fn rough_magnitudes(
         }
     }
     Ok(spool)
-}
-
-/// Here and below, `items` are in the order of the rows.
-fn write_polynomials(
-    shapes: &Staged,
-    items: &[SortItem],
-    degree: usize,
-    out: &mut RegionWriter,
-) -> Result<()> {
-    for item in items {
-        let words = shapes.polynomial(item.arrival as usize);
-        let key = polynomial::sign_key(&polynomial::decode(degree, words));
-        out.append(Region::SignKeys, key.as_bytes())?;
-        out.append(Region::Polynomials, words.as_bytes())?;
-    }
-    Ok(())
-}
-
-fn write_records(shapes: &Staged, items: &[SortItem], out: &mut RegionWriter) -> Result<()> {
-    for batch in items.chunks(BATCH) {
-        let offsets: Vec<u64> = batch.iter().map(|item| shapes.offsets[item.arrival as usize]).collect();
-        out.append(Region::Offsets, offsets.as_bytes())?;
-    }
-    out.append(Region::Records, &shapes.records)?;
-    out.append(Region::Outlines, &shapes.outlines)
-}
-
-fn write_lookup(shapes: &Staged, items: &[SortItem], out: &mut RegionWriter) -> Result<()> {
-    let mut rows_by_arrival = vec![Row(0); items.len()];
-    for (row, item) in items.iter().enumerate() {
-        rows_by_arrival[item.arrival as usize] = Row(row as u32);
-    }
-    let entries_of = |arrival: usize| lookup::entries(&shapes.record(arrival), rows_by_arrival[arrival]);
-    let mut entries = Vec::with_capacity(shapes.lookup_entries);
-    for first in (0..items.len()).step_by(BATCH) {
-        let arrivals = first..(first + BATCH).min(items.len());
-        entries.par_extend(arrivals.into_par_iter().flat_map_iter(entries_of));
-    }
-    entries.par_sort_unstable();
-    out.append(Region::Lookup, entries.as_bytes())
 }

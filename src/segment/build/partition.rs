@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
+use crate::Result;
+use crate::progress::Tally;
 use crate::vector::LANES;
 
 /// The most shapes by which the widest dimension is judged.
@@ -30,11 +32,18 @@ impl SortItem {
 
 /// Reorders `items` so that each `cell_rows` of them are alike in `magnitudes`, which has `width` for
 /// each arrival. Cuts fall between the directory's nodes, so that its boxes do not overlap.
-pub(super) fn into_cells(items: &mut [SortItem], cell_rows: usize, magnitudes: &[f32], width: usize) {
+pub(super) fn into_cells(
+    items: &mut [SortItem],
+    cell_rows: usize,
+    magnitudes: &[f32],
+    width: usize,
+    tally: &Tally,
+) -> Result<()> {
     let cells = items.len().div_ceil(cell_rows);
     if cells <= 1 {
-        return;
+        return Ok(());
     }
+    tally.check()?;
     let point_of = |item: &SortItem| &magnitudes[item.arrival as usize * width..][..width];
     let sample: Vec<&[f32]> = items.iter().step_by(items.len().div_ceil(SAMPLE)).map(point_of).collect();
     let widest = widest_dimension(&sample, width);
@@ -45,10 +54,9 @@ pub(super) fn into_cells(items: &mut [SortItem], cell_rows: usize, magnitudes: &
     let cut = children / 2 * cells_per_child * cell_rows;
     items.select_nth_unstable_by(cut, SortItem::order);
     let (left, right) = items.split_at_mut(cut);
-    rayon::join(
-        || into_cells(left, cell_rows, magnitudes, width),
-        || into_cells(right, cell_rows, magnitudes, width),
-    );
+    let split = |half: &mut [SortItem]| into_cells(half, cell_rows, magnitudes, width, tally);
+    let (left, right) = rayon::join(|| split(left), || split(right));
+    left.and(right)
 }
 
 /// The one in which the points vary most.
