@@ -15,9 +15,6 @@ use crate::Error;
 /// An edge that is straight on a map is curved on the ground. Up to this many metres long, it does not show.
 const LONGEST_EDGE: f64 = 50_000.0;
 
-/// A point that comes back from the ground farther than this many metres from where it was is off its map.
-const ROUND_TRIP: f64 = 1000.0;
-
 /// The most brackets in a definition. The parser recurses into each.
 const MOST_BRACKETS: usize = 500;
 
@@ -112,7 +109,10 @@ impl Crs {
     }
 
     /// Whether a point is on the map. Far outside it, most projections give a wrong place rather than none.
-    pub(crate) fn holds(&self, point: [f64; 2]) -> bool {
+    pub fn holds(&self, point: [f64; 2]) -> bool {
+        /// The most metres from its start that a point may come back, from a trip to the ground.
+        const ROUND_TRIP: f64 = 1000.0;
+
         if self.frame() == Frame::LonLat {
             return Frame::LonLat.holds(point);
         }
