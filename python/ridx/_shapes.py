@@ -154,9 +154,8 @@ def items_of(shapes: Shapes, kind: str | None = None) -> list[Item]:
     if isinstance(shapes, Mapping) and shapes.get("type") in ("Feature", "FeatureCollection"):
         return [GeoJson(json.dumps(shapes, default=_plain))]
     if isinstance(shapes, Mapping) or hasattr(shapes, "__geo_interface__"):
-        crs = getattr(shapes, "crs", None)
         text = json.dumps(getattr(shapes, "__geo_interface__", shapes), default=_plain)
-        return [Geometry(text, None if crs is None else crs.to_wkt() if hasattr(crs, "to_wkt") else str(crs))]
+        return [Geometry(text, _crs_text(getattr(shapes, "crs", None)))]
     if hasattr(shapes, "columns"):
         return [_of_frame(shapes, kind)]
     if not isinstance(shapes, Iterable) or isinstance(shapes, bytes):
@@ -186,6 +185,14 @@ def is_single(shapes: Shapes) -> bool:
         return len(shapes) > 1
     first = next(iter(shapes), None) if hasattr(shapes, "__len__") else None
     return is_number(first) or is_point(first)
+
+
+def _crs_text(crs: Any) -> str | None:
+    if hasattr(crs, "to_wkt"):
+        return str(crs.to_wkt())
+    if hasattr(crs, "is_geographic"):
+        return "EPSG:4326" if crs.is_geographic else None
+    return None if crs is None else str(crs)
 
 
 def _of_array(array: NDArray[Any]) -> Item:

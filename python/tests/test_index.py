@@ -155,17 +155,17 @@ def test_the_command_is_installed(examples):
 
 def test_shapes_come_as_other_libraries_give_them(tmp_path):
     index = ridx.create(tmp_path / "index", Layer(shapely.Polygon(F), False))
-    for shape in (F.astype(np.int32)[:, None], shapely.LinearRing(F)):
-        assert index.query(shape).distances.item() < 1e-4
+    opencv_contour = (F * [1000, -1000]).astype(np.int32)[:, None]
+    for shape in (opencv_contour, shapely.LinearRing(F)):
+        assert index.query(shape).distances.item() < 1e-2
     index.add(Layer(shapely.Polygon(F), False), reading=ridx.Reading(id_prefix="more/"))
     assert "more/f" in index
 
 
 def test_what_could_be_read_two_ways_is_refused(tmp_path, series):
-    with pytest.raises(ValueError, match="kind='series'"):
-        ridx.create(tmp_path / "index", (series * 1000).astype(int))
-    with pytest.raises(ValueError, match="'label'"):
-        ridx.create(tmp_path / "index", pd.DataFrame(series).assign(label=1))
+    y, x = np.mgrid[-32:32, -32:32]
+    with pytest.raises(ValueError, match='as_="picture"'):
+        ridx.create(tmp_path / "index", 1 / (1 + np.exp(np.hypot(x, 2 * y) - 20)))
     with pytest.raises(ValueError, match="3 shapes, and ids for 1"):
         ridx.create(tmp_path / "index", series[:3], ids=["2"])
 
