@@ -114,9 +114,12 @@ fn chains_of_pixels_give_what_their_mask_would() {
     }
     scratch.write("a.chc", format!("a 120 79 2.5E-01 400 {chain}-1\n"));
     assert_eq!(measure(&scratch.read("a.chc")[0], "area"), 400.0);
-    scratch
-        .write("a.tps", format!("LM=0\nOUTLINES=1\nCHAIN={}\n9 9\n{chain}\nSCALE=1.028\n", chain.len() / 2));
-    the_f(&scratch, "a.tps");
+
+    // In a TPS file a chain is one more way to write points.
+    let points: String = pixels.iter().map(|[x, y]| format!("{x} {}\n", 100 - y)).collect();
+    scratch.write("points.tps", format!("LM=0\nOUTLINES=1\nPOINTS={}\n{points}", pixels.len()));
+    scratch.write("chain.tps", format!("LM=0\nOUTLINES=1\nCHAIN={}\n120 21\n{chain}\n", chain.len() / 2));
+    assert_eq!(scratch.read("chain.tps")[0].outline, scratch.read("points.tps")[0].outline);
 }
 
 #[test]

@@ -347,14 +347,13 @@ fn one_column_with_decimal_commas_is_no_outline() {
             "t.csv",
             radii().map(|radius| format!("{radius:.digits$}\n").replace('.', ",")).collect::<String>(),
         );
-        if digits == 1 {
+        // One digit could be a y, and three could follow a separator of thousands.
+        let is_in_doubt = digits % 2 == 1;
+        if is_in_doubt {
             scratch.refuses("create index t.csv", 1, &["--decimal ,"]);
         }
-        let read = scratch.read(if digits == 1 {
-            "t.csv --signature raw --decimal ,"
-        } else {
-            "t.csv --signature raw"
-        });
+        let told = if is_in_doubt { " --decimal ," } else { "" };
+        let read = scratch.read(&format!("t.csv --signature raw{told}"));
         assert!(
             read[0].outline.is_none()
                 && read[0].series.iter().zip(radii()).all(|(&a, b)| (f64::from(a) - b).abs() < 0.06)

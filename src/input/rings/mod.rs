@@ -37,6 +37,9 @@ pub(super) type Ring = Vec<Point>;
 /// The points of an ellipse.
 const ELLIPSE_POINTS: u32 = 256;
 
+/// What falls off a ring is no part, if it is below this share of the largest piece.
+const SPECK: f64 = 0.002;
+
 /// A record's rings, as its source wrote them.
 pub(super) struct Figure {
     /// Each is an outer ring and its holes, or any number of both, in any order.
@@ -129,13 +132,18 @@ pub(super) fn check(figure: Figure, frame: Frame) -> Result<(Vec<Part>, Mending)
 
     let mut parts = Vec::new();
     for polygon in polygons {
+        let is_one_ring = polygon.len() == 1;
         let mut rings = Vec::with_capacity(polygon.len());
         for ring in polygon.into_iter().filter(|ring| !ring.is_empty()) {
             let before = rings.len();
             untangle(ring, edges, &mut rings, &mut mending)?;
             mending.has_flat_ring |= rings.len() == before;
         }
-        parts.extend(nest::parts(rings)?);
+        let mut own_parts = nest::parts(rings)?;
+        if matches!(edges, Edges::Implied | Edges::Pixels) && is_one_ring {
+            drop_specks(&mut own_parts);
+        }
+        parts.extend(own_parts);
     }
     let count = parts.len();
     let parts = cover::join_overlapping(parts)?;
@@ -176,6 +184,15 @@ fn untangle(ring: Ring, edges: Edges, rings: &mut Vec<Ring>, mending: &mut Mendi
         rings.extend(covered.into_iter().flat_map(|part| [part.outer].into_iter().chain(part.holes)));
     }
     Ok(())
+}
+
+/// A tracer that follows a hair out of an object, and back, may ring a pixel or two at its end.
+fn drop_specks(parts: &mut Vec<Part>) {
+    if parts.len() > 1 {
+        let area = |part: &Part| signed_area(&part.outer).abs();
+        let largest = parts.iter().map(area).fold(0.0, f64::max);
+        parts.retain(|part| area(part) >= SPECK * largest);
+    }
 }
 
 pub(super) fn too_many_points(count: usize) -> String {
