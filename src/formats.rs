@@ -11,7 +11,7 @@
 //! ```
 
 pub use crate::input::{
-    Array, Background, Columns, Decimal, Delimiter, Element, Format, Header, Input, Inputs, Objects,
-    PassedOver, Summary, series_columns,
+    Array, Background, Columns, Decimal, Delimiter, Element, Format, Header, Input, Inputs, Inspected,
+    Inspection, Objects, PassedOver, Preview, Summary, Traced, series_columns,
 };
 pub use crate::output::{Destination, MatrixFile, export, export_tree};

@@ -5,6 +5,7 @@
 """
 
 from ridx._index import Index, StoredShape, create, open
+from ridx._inspection import Inspection, inspect
 from ridx._native import VERSION, DamagedIndexError
 from ridx._results import Clusters, Confusion, Distances, Duplicates, Outliers, Result
 from ridx._shapes import Reading
@@ -17,10 +18,12 @@ __all__ = [
     "Distances",
     "Duplicates",
     "Index",
+    "Inspection",
     "Outliers",
     "Reading",
     "Result",
     "StoredShape",
     "create",
+    "inspect",
     "open",
 ]

@@ -29,6 +29,10 @@ class Reading:
     kind: Literal["series", "outline", "mask"] | None = None
     objects: Literal["largest", "all", "labels", "silhouette"] | None = None
     background: Literal["dark", "light"] | None = None
+    pick: str | tuple[float, float] | None = None
+    crop: str | tuple[int, int, int, int] | None = None
+    split: bool | None = None
+    scale: float | None = None
     coordinates: Literal["lonlat", "latlon", "planar", "image"] | None = None
     crs: Any = None
     layer: str | None = None

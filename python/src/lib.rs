@@ -4,6 +4,7 @@ mod analysis;
 mod hits;
 mod index;
 mod inputs;
+mod inspection;
 mod options;
 mod report;
 mod work;
@@ -13,7 +14,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{hits::Hits, index::Index, report::Report, work::DamagedIndexError};
+    use crate::{hits::Hits, index::Index, inspection::inspect, report::Report, work::DamagedIndexError};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -12,6 +12,7 @@ mod distances;
 mod duplicates;
 mod export;
 mod info;
+mod inspect;
 mod options;
 mod outliers;
 mod output;
@@ -47,6 +48,7 @@ struct Cli {
 enum Command {
     Create(create::Create),
     Append(append::Append),
+    Inspect(inspect::Inspect),
     Query(query::Query),
     Classify(classify::Classify),
     Duplicates(duplicates::Duplicates),
@@ -100,6 +102,7 @@ impl Cli {
             match self.command {
                 Command::Create(command) => command.run(console),
                 Command::Append(command) => command.run(console),
+                Command::Inspect(command) => command.run(console),
                 Command::Query(command) => command.run(console),
                 Command::Delete(command) => command.run(console),
                 Command::Compact(command) => command.run(console),

@@ -24,6 +24,22 @@ pub(super) struct Reading {
     #[arg(long, value_name = "TONE")]
     background: Option<String>,
 
+    /// Take the object at this point of each picture, in pixels from its top left
+    #[arg(long, value_name = "X,Y")]
+    pick: Option<String>,
+
+    /// Look only at this part of each picture, in pixels
+    #[arg(long, value_name = "LEFT,TOP,WIDTH,HEIGHT")]
+    crop: Option<String>,
+
+    /// Part objects that touch in a picture
+    #[arg(long)]
+    split: bool,
+
+    /// Measure pictures in millimetres
+    #[arg(long, value_name = "MM_PER_PIXEL")]
+    scale: Option<String>,
+
     /// What coordinates mean: lonlat, latlon, planar (y up) or image (y down) [default: as the file declares]
     #[arg(long, value_name = "FRAME")]
     coordinates: Option<String>,
@@ -76,13 +92,13 @@ pub(super) struct Reading {
     #[arg(long, value_name = "TEXT")]
     id_prefix: Option<String>,
 
-    /// Join more fields from a table, by id or file name
+    /// Join more fields from a table, by id or file name; its columns pick, crop and scale are for each picture
     #[arg(long, value_name = "TABLE")]
     pub metadata: Option<PathBuf>,
 
     /// Go on without the files that are damaged
     #[arg(long)]
-    skip_unreadable: bool,
+    pub skip_unreadable: bool,
 }
 
 impl Reading {
@@ -91,6 +107,9 @@ impl Reading {
             ("format", &self.read_as),
             ("objects", &self.objects),
             ("background", &self.background),
+            ("pick", &self.pick),
+            ("crop", &self.crop),
+            ("scale", &self.scale),
             ("coordinates", &self.coordinates),
             ("crs", &self.crs),
             ("layer", &self.layer),
@@ -105,7 +124,7 @@ impl Reading {
             ("key", &self.key),
             ("id_prefix", &self.id_prefix),
         ];
-        let mut inputs = Inputs::new(paths).skip_unreadable(self.skip_unreadable);
+        let mut inputs = Inputs::new(paths).split(self.split).skip_unreadable(self.skip_unreadable);
         for (option, value) in settings {
             if let Some(value) = value {
                 inputs = inputs.set(option, value)?;
@@ -119,7 +138,13 @@ impl Reading {
 
     /// Only the options that any file can be read with.
     pub fn general(&self) -> Self {
-        Self { objects: self.objects.clone(), skip_unreadable: self.skip_unreadable, ..Self::default() }
+        Self {
+            objects: self.objects.clone(),
+            split: self.split,
+            scale: self.scale.clone(),
+            skip_unreadable: self.skip_unreadable,
+            ..Self::default()
+        }
     }
 }
 

@@ -51,6 +51,10 @@ impl Coordinates {
         Self { frame: crs.frame(), crs: Some(crs), ..Self::DEGREES }
     }
 
+    pub fn of_outline(outline: &Outline) -> Self {
+        Self { frame: outline.frame, crs: outline.crs.clone(), units: outline.units, is_swapped: false }
+    }
+
     /// Whether a point could be in these coordinates.
     pub fn holds(&self, point: [f64; 2]) -> bool {
         self.crs.as_ref().map_or_else(|| self.frame.holds(point), |crs| crs.holds(point))

@@ -49,7 +49,7 @@ pub(super) struct Listing<'a> {
 impl<'a> Listing<'a> {
     /// `format` is the user's word on what the inputs are.
     pub fn of(inputs: &[Input<'a>], format: Option<Format>) -> Result<Self> {
-        let mut listing = Self::default();
+        let mut listing = Self { summary: Summary::detailed(), ..Self::default() };
         for (number, input) in inputs.iter().enumerate() {
             let name = |noun: &str| {
                 if inputs.len() == 1 { format!("the {noun}") } else { format!("{noun} {number}") }

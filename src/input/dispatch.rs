@@ -24,7 +24,7 @@ impl Inputs {
         let source = &item.source;
         let format = match (item.kind, item.format) {
             (Kind::Array(array), format) => {
-                return self.array_reader(array.holds().or(format)).read_array(array, source, sink);
+                return self.array_reader(array.holds().or(format), source).read_array(array, source, sink);
             }
             (Kind::Geometry(crs), _) => {
                 let placing = self.placing();
@@ -53,10 +53,10 @@ impl Inputs {
         let shapefiles = || ShapefileReader { placing: self.placing() };
         Ok(match format {
             Format::Series | Format::Outlines | Format::Picture if array::is_npy(source)? => {
-                Box::new(self.array_reader(Some(format)))
+                Box::new(self.array_reader(Some(format), source))
             }
-            Format::Npy => Box::new(self.array_reader(None)),
-            Format::Picture => Box::new(self.picture_reader()),
+            Format::Npy => Box::new(self.array_reader(None, source)),
+            Format::Picture => Box::new(self.picture_reader(source)),
             Format::Json => Box::new(JsonReader { placing: self.placing(), is_document: true }),
             Format::Shapefile => Box::new(shapefiles()),
             Format::Zip => Box::new(ZipReader { shapefiles: shapefiles(), layer: self.layer.as_deref() }),
@@ -81,18 +81,19 @@ impl Inputs {
         })
     }
 
-    fn picture_reader(&self) -> PictureReader {
-        PictureReader { objects: self.objects, background: self.background }
+    fn picture_reader(&self, source: &Source) -> PictureReader {
+        let options = *self.pictures_by_file.get(&source.name).unwrap_or(&self.pictures);
+        PictureReader { objects: self.objects, options }
     }
 
-    fn array_reader(&self, format: Option<Format>) -> ArrayReader {
+    fn array_reader(&self, format: Option<Format>, source: &Source) -> ArrayReader {
         let signature = self.target.as_ref().and_then(|index| index.signature_kind());
         ArrayReader {
             format,
             wanted: Wanted::by(signature),
             length: self.series_length(),
             coordinates: self.coordinates.told(),
-            pictures: self.picture_reader(),
+            pictures: self.picture_reader(source),
         }
     }
 

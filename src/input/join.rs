@@ -1,17 +1,20 @@
 //! A table of metadata, joined to shapes by id or by file name.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use super::PassedOver;
 use super::naming::{NamingFields, set_field};
 use super::source::Source;
 use super::table::{self, Field, OwnedRow};
-use crate::{Error, Metadata, Position, Result, Shape};
+use super::{PassedOver, picture};
+use crate::{Error, Metadata, Position, Result, Shape, Value};
 
 /// The headings of a column that says which shape a row is about, in order of preference. Without any of
 /// them the first column does.
 const KEYS: [&str; 7] = ["id", "file", "filename", "file_name", "file name", "path", "source"];
+
+/// The headings of a column that holds the values of a label mask, as ridx, scikit-image and CellProfiler call it.
+const VALUES: [&str; 3] = ["value", "label", "objectnumber"];
 
 /// The header is one of this many rows at the top.
 const TOP_ROWS: usize = 10;
@@ -20,6 +23,8 @@ pub(super) struct Join {
     name: String,
     rows: Vec<JoinRow>,
     by_key: HashMap<String, usize>,
+    /// The headings of the columns that hold options for pictures.
+    option_columns: Vec<String>,
 }
 
 struct JoinRow {
@@ -75,6 +80,16 @@ impl Join {
             headings.iter().enumerate().filter(|&(column, heading)| column != key && !heading.is_empty())
         {
             let cells = rows.iter().map(|row| row.cell(column));
+            // A point such as `320,240` is no number with a decimal comma.
+            let option = heading.to_ascii_lowercase();
+            if matches!(&*option, "pick" | "crop")
+                && cells.clone().any(|cell| picture::Options::takes(&option, cell))
+            {
+                for (row, cell) in joined.iter_mut().zip(cells).filter(|(_, cell)| !cell.is_empty()) {
+                    row.fields.insert(heading.clone(), cell.into());
+                }
+                continue;
+            }
             let field =
                 Field::of(heading, cells.clone(), delimiter, options.decimal, naming).map_err(|doubt| {
                     Error::undecided(
@@ -86,6 +101,16 @@ impl Join {
                 })?;
             for (row, cell) in joined.iter_mut().zip(cells) {
                 row.fields.extend(field.value(cell).map(|value| (heading.clone(), value)));
+            }
+        }
+        // The regions of one mask need no column for its name.
+        if let [only] = files
+            && VALUES.iter().any(|name| headings[key].eq_ignore_ascii_case(name))
+            && joined.iter().all(|row| row.key.parse::<u32>().is_ok())
+        {
+            for row in &mut joined {
+                let frame = whole_number(&row.fields, "frame").map(|frame| format!("#{frame}"));
+                row.key = format!("{}{}#{}", plain_path(only), frame.unwrap_or_default(), row.key);
             }
         }
         Self::new(source.name.to_string(), joined)
@@ -126,7 +151,8 @@ impl Join {
         Self::new("the metadata".to_owned(), rows.iter().zip(0..).map(keyed).collect()).map(Some)
     }
 
-    fn new(name: String, rows: Vec<JoinRow>) -> Result<Self> {
+    fn new(name: String, mut rows: Vec<JoinRow>) -> Result<Self> {
+        key_by_region(&mut rows);
         let mut by_key = HashMap::new();
         for (index, row) in rows.iter().enumerate().filter(|(_, row)| !row.key.is_empty()) {
             if let Some(earlier) = by_key.insert(row.key.clone(), index) {
@@ -134,10 +160,29 @@ impl Join {
                 return Err(Error::input(format!("{name}, {}", row.position), cause));
             }
         }
-        Ok(Self { name, rows, by_key })
+        let is_option = |(heading, value): &(&String, &Value)| {
+            let option = picture::COLUMNS.into_iter().find(|option| heading.eq_ignore_ascii_case(option));
+            option.is_some_and(|option| picture::Options::takes(option, &value.to_string()))
+        };
+        let options = rows.iter().flat_map(|row| &row.fields).filter(is_option);
+        let option_columns = options.map(|(heading, _)| heading.clone()).collect::<BTreeSet<_>>();
+        Ok(Self { name, rows, by_key, option_columns: option_columns.into_iter().collect() })
     }
 
-    /// Gives a shape the fields of its file's row, and then of its own.
+    /// These options, with those that a file's row gives.
+    pub fn picture_options(&self, file: &str, options: picture::Options) -> Result<picture::Options> {
+        if self.option_columns.is_empty() {
+            return Ok(options);
+        }
+        let path = plain_path(file);
+        let Some(row) = names_of(&path).find_map(|key| Some(&self.rows[*self.by_key.get(key)?])) else {
+            return Ok(options);
+        };
+        let place = || format!("{}, {}", self.name, row.position);
+        options.for_row(&row.fields, &self.option_columns).map_err(|cause| Error::input(place(), cause))
+    }
+
+    /// Gives a shape the fields of its file's row, of its frame's and its value's, and then of its own.
     pub fn apply(&mut self, shape: &mut Shape, prefix: &str) -> Result<()> {
         let source = shape.source.clone().unwrap_or_default();
         let path = plain_path(source.strip_prefix(prefix).unwrap_or(&source));
@@ -145,7 +190,13 @@ impl Join {
         let of_file = names_of(&path).find_map(|key| self.by_key.get(key).copied());
         let of_shape =
             [&*shape.id].into_iter().chain(endings(&id)).find_map(|key| self.by_key.get(key).copied());
-        for index in of_file.into_iter().chain(of_shape) {
+        let mut of_regions = Vec::new();
+        let mut region = String::new();
+        for number in ["frame", "value"].into_iter().filter_map(|name| whole_number(&shape.metadata, name)) {
+            region += &format!("#{number}");
+            of_regions.extend(names_of(&path).find_map(|file| self.by_key.get(&format!("{file}{region}"))));
+        }
+        for index in of_file.into_iter().chain(of_regions).chain(of_shape) {
             let row = &mut self.rows[index];
             let first = row.matched.get_or_insert_with(|| source.to_string());
             if **first != *source {
@@ -160,6 +211,29 @@ impl Join {
     pub fn list_unmatched(&self, unmatched: &mut PassedOver) {
         for row in self.rows.iter().filter(|row| row.matched.is_none()) {
             unmatched.add(format_args!("{} ({})", row.key, row.position));
+        }
+    }
+}
+
+/// The field of this name, in any letter case, if it is a whole number.
+fn whole_number(fields: &Metadata, name: &str) -> Option<u64> {
+    let (_, value) = fields.iter().find(|(heading, _)| heading.eq_ignore_ascii_case(name))?;
+    value.to_string().parse().ok()
+}
+
+/// A table of region properties has many rows for one file. Each is then about a frame of it, a value of it, or both.
+fn key_by_region(rows: &mut [JoinRow]) {
+    let mut seen = HashSet::new();
+    if rows.iter().all(|row| row.key.is_empty() || seen.insert(&row.key)) {
+        return;
+    }
+    let is_column =
+        |name: &&str| rows.iter().all(|row| row.key.is_empty() || whole_number(&row.fields, name).is_some());
+    let columns = [Some("frame").filter(is_column), VALUES.into_iter().find(is_column)];
+    for row in rows.iter_mut().filter(|row| !row.key.is_empty()) {
+        for column in columns.into_iter().flatten() {
+            row.key += &format!("#{}", whole_number(&row.fields, column).unwrap_or_default());
+            row.fields.retain(|heading, _| !heading.eq_ignore_ascii_case(column));
         }
     }
 }

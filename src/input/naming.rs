@@ -9,7 +9,7 @@ use super::discovery::{Item, Kind};
 use super::join::Join;
 use super::record::Key;
 use super::sink::Found;
-use super::{Summary, table};
+use super::{Summary, picture, table};
 use crate::{Error, Metadata, Result, Shape, Snapshot, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -129,6 +129,11 @@ impl<'a> Namer<'a> {
             source: SourceState::default(),
             fields_without_label: Some(BTreeSet::new()),
         })
+    }
+
+    /// The options for a picture, where a table has its own word on it.
+    pub fn picture_options(&self, file: &str, general: picture::Options) -> Result<picture::Options> {
+        self.joins.iter().try_fold(general, |options, join| join.picture_options(file, options))
     }
 
     /// Whether anything is given to the shapes by their order alone.
@@ -291,6 +296,10 @@ impl<'a> Namer<'a> {
         }
     }
 
+    pub fn list_unmatched(&self, summary: &mut Summary) {
+        self.joins.iter().for_each(|join| join.list_unmatched(&mut summary.unmatched));
+    }
+
     /// `place` is what errors call the inputs.
     pub fn finish(self, place: &str, summary: &mut Summary) -> Result<()> {
         let options = self.options;
@@ -310,7 +319,7 @@ impl<'a> Namer<'a> {
         if options.is_loose {
             return Ok(());
         }
-        self.joins.iter().for_each(|join| join.list_unmatched(&mut summary.unmatched));
+        self.list_unmatched(summary);
         match (options.label_field(), self.fields_without_label) {
             (Some(name), Some(known)) if self.count > 0 => {
                 let known = Vec::from_iter(known).join(", ");

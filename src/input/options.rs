@@ -1,10 +1,11 @@
 //! What to read, and the user's word on how.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Array, Format, coordinates, naming, table};
+use super::{Array, Format, coordinates, naming, picture, table};
 use crate::error::choose;
 use crate::{Crs, Error, Frame, Metadata, Result, Snapshot, Watcher};
 
@@ -40,7 +41,7 @@ pub enum Input<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Objects {
-    /// The largest. An image that is plainly a label mask is read as labels.
+    /// The specimen of a photograph, and else the largest. An image that is plainly a label mask is read as labels.
     #[default]
     Largest,
     /// Each one.
@@ -89,7 +90,9 @@ pub struct Inputs {
     pub(super) paths: Vec<PathBuf>,
     pub(super) format: Option<Format>,
     pub(super) objects: Objects,
-    pub(super) background: Option<Background>,
+    pub(super) pictures: picture::Options,
+    /// The same for the files that a table has its own word on, by their names.
+    pub(super) pictures_by_file: HashMap<Arc<str>, picture::Options>,
     pub(super) layer: Option<String>,
     pub(super) table: table::Options,
     pub(super) coordinates: coordinates::Options,
@@ -113,11 +116,16 @@ impl Inputs {
     /// let inputs = ridx::formats::Inputs::new(["wings.csv"]).set("columns", "x=east,y=north")?.set("decimal", ",")?;
     /// # Ok::<(), ridx::Error>(())
     /// ```
-    pub fn set(self, option: &str, value: &str) -> Result<Self> {
+    pub fn set(mut self, option: &str, value: &str) -> Result<Self> {
         Ok(match option {
             "format" => self.format(value.parse()?),
             "objects" => self.objects(value.parse()?),
             "background" => self.background(value.parse()?),
+            "pick" | "crop" | "scale" => {
+                self.pictures.set(option, value).map_err(Error::Usage)?;
+                self
+            }
+            "split" => self.split(choose("values of split", value, &[("true", true), ("false", false)])?),
             "layer" => self.layer(value),
             "coordinates" if value.eq_ignore_ascii_case("latlon") => self.latitude_first(),
             "coordinates" => self.coordinates(value.parse()?),
@@ -148,8 +156,33 @@ impl Inputs {
     }
 
     /// For pictures that are cropped so close that the object covers most of their border.
-    pub fn background(self, background: Background) -> Self {
-        Self { background: Some(background), ..self }
+    pub fn background(mut self, background: Background) -> Self {
+        self.pictures.background = Some(background);
+        self
+    }
+
+    /// Takes the object at this point of each picture. It is in pixels from the top left, as the picture is seen.
+    pub fn pick(mut self, [x, y]: [f64; 2]) -> Self {
+        self.pictures.pick = Some([x, y]);
+        self
+    }
+
+    /// Looks only at this part of each picture. Outlines keep their places in the whole.
+    pub fn crop(mut self, [left, top, width, height]: [f64; 4]) -> Self {
+        self.pictures.crop = Some([left, top, width, height]);
+        self
+    }
+
+    /// Whether objects that touch in a picture are parted at the necks between them.
+    pub fn split(mut self, split: bool) -> Self {
+        self.pictures.split = split;
+        self
+    }
+
+    /// Gives pictures' outlines and sizes in millimetres.
+    pub fn scale(mut self, millimetres_per_pixel: f64) -> Self {
+        self.pictures.scale = Some(millimetres_per_pixel);
+        self
     }
 
     /// The one shapefile to read from a zip that has several.
@@ -238,7 +271,8 @@ impl Inputs {
         self
     }
 
-    /// Joins a table of more fields, by id or by file name.
+    /// Joins a table of more fields, by id or by file name. Its columns `pick`, `crop` and `scale` set those options
+    /// for each picture.
     pub fn metadata(mut self, table: impl Into<PathBuf>) -> Self {
         self.naming.metadata = Some(table.into());
         self

@@ -1,11 +1,14 @@
 //! One pass over inputs, in order: small ones many at a time, and large ones as a stream.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use super::discovery::{Item, Kind, Listing};
+use super::inspection::Inspector;
 use super::naming::Namer;
 use super::sink::{Found, HandOn, Policy, Sink};
-use super::{Format, Input, Inputs, Objects, Summary};
+use super::{Format, Input, Inputs, Inspection, Objects, Summary};
 use crate::{Error, Result, Shape, Writer};
 
 /// Sources of up to this many bytes are read whole, many at a time.
@@ -27,7 +30,18 @@ impl Inputs {
         inputs: &[Input],
         take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
     ) -> Result<Summary> {
-        self.run(inputs, Listing::of(inputs, self.format)?, take)
+        self.run(inputs, None, take, |pass| pass.finish(inputs))
+    }
+
+    /// Reads as storing would, and says what each thing was read as. Neither a damaged file nor a lack of shapes is an
+    /// error. With `draws`, it keeps what [`Page::inspection`](crate::report::Page::inspection) needs.
+    pub fn inspect(&self, draws: bool) -> Result<Inspection> {
+        self.inspect_from(&self.path_inputs(), draws)
+    }
+
+    /// The same for these inputs, in the place of the paths.
+    pub fn inspect_from(&self, inputs: &[Input], draws: bool) -> Result<Inspection> {
+        self.run(inputs, Some(Inspector::new(draws)), |_| Ok(()), |pass| Ok(pass.into_inspection()))
     }
 
     /// Adds every shape to a writer. With `replace`, each takes the place of any with its id, and a file's shapes
@@ -56,23 +70,38 @@ impl Inputs {
         self.paths.iter().map(|path| Input::Path(path)).collect()
     }
 
-    fn run(
+    fn run<Take: FnMut(Vec<Shape>) -> Result<()> + Send, Outcome>(
         &self,
         inputs: &[Input],
-        listing: Listing,
-        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
-    ) -> Result<Summary> {
-        let Listing { mut items, damaged, summary } = listing;
+        mut inspector: Option<Inspector>,
+        take: Take,
+        finish: impl FnOnce(Pass<Take>) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        self.pictures.check()?;
+        let Listing { mut items, damaged, mut summary } = Listing::of(inputs, self.format)?;
+        if let Some(inspector) = &mut inspector {
+            inspector.note_listing(&mut summary, &damaged);
+        }
+        summary.details = None;
         if let Some(table) = self.naming.metadata.as_ref().and_then(|table| table.canonicalize().ok()) {
             let is_table = |path: &std::path::Path| {
                 path.file_name() == table.file_name() && path.canonicalize().is_ok_and(|path| path == table)
             };
             items.retain(|item| !item.source.path().is_some_and(is_table));
         }
+        let namer = Namer::new(&self.naming, &self.table, &items)?;
+        let mut options = Cow::Borrowed(self);
+        for item in &items {
+            let own = namer.picture_options(&item.source.name, self.pictures)?;
+            if own != self.pictures {
+                options.to_mut().pictures_by_file.insert(item.source.name.clone(), own);
+            }
+        }
         let mut pass = Pass {
-            options: self,
+            options: &options,
             take,
-            namer: Namer::new(&self.naming, &self.table, &items)?,
+            namer,
+            inspector,
             summary,
             damaged,
             bytes_done: 0,
@@ -86,7 +115,7 @@ impl Inputs {
                     .try_for_each(|items| pass.gather(items))?,
             }
         }
-        pass.finish(inputs)
+        finish(pass)
     }
 }
 
@@ -104,6 +133,7 @@ struct Pass<'a, Take> {
     options: &'a Inputs,
     take: Take,
     namer: Namer<'a>,
+    inspector: Option<Inspector>,
     summary: Summary,
     damaged: Vec<Error>,
     bytes_done: u64,
@@ -164,6 +194,8 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         Policy {
             takes_all_parts: self.options.objects == Objects::All,
             needs_every_record: false,
+            is_inspected: self.inspector.is_some(),
+            wants_previews: self.inspector.as_ref().is_some_and(|inspector| inspector.draws),
             watcher: self.options.watcher.as_deref().unwrap_or(&()),
             bytes_before: self.bytes_done,
             bytes: self.bytes,
@@ -171,7 +203,7 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
     }
 
     fn is_doomed(&self) -> bool {
-        !self.damaged.is_empty() && !self.options.skip_unreadable
+        !self.damaged.is_empty() && !self.options.skip_unreadable && self.inspector.is_none()
     }
 
     fn name(&mut self, item: &Item, found: Vec<Found>) -> Result<Vec<Shape>> {
@@ -181,6 +213,9 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         let mut shapes = Vec::with_capacity(found.len());
         for found in found {
             shapes.extend(self.namer.name(item, found, &mut self.summary)?);
+        }
+        if let Some(inspector) = &mut self.inspector {
+            shapes.iter().for_each(|shape| inspector.note_shape(shape));
         }
         Ok(shapes)
     }
@@ -200,11 +235,16 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
                 self.summary
                     .listed_without_shape
                     .extend(item.is_listed.then(|| item.source.name.to_string()));
+                if let Some(inspector) = &mut self.inspector {
+                    inspector.note_damage(&item.source.name, &error);
+                }
                 self.damaged.push(error);
                 return Ok(());
             }
         };
-        if summary.shapes == 0 && !is_file && !is_empty_array(item) {
+        if let Some(inspector) = &mut self.inspector {
+            inspector.note_source(&mut summary);
+        } else if summary.shapes == 0 && !is_file && !is_empty_array(item) {
             return Err(nothing_found(&item.source.name, &summary));
         } else if summary.shapes == 0 && is_file {
             summary.listed_without_shape.extend(item.is_listed.then(|| item.source.name.to_string()));
@@ -213,6 +253,12 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         }
         self.summary.merge(summary);
         Ok(())
+    }
+
+    fn into_inspection(self) -> Inspection {
+        let Self { namer, inspector, mut summary, damaged, .. } = self;
+        namer.list_unmatched(&mut summary);
+        inspector.unwrap_or_default().finish(summary, damaged)
     }
 
     fn finish(self, inputs: &[Input]) -> Result<Summary> {

@@ -1,12 +1,14 @@
 //! Where a reader puts what it finds in one source. Every ring is checked here, a batch at a time.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use rayon::prelude::*;
 
-use super::Summary;
 use super::coordinates::Coordinates;
 use super::record::{Key, Part, Record};
 use super::rings::{self, Edges, Figure, Flaw, Mending};
 use super::source::Source;
+use super::{Preview, Summary};
 use crate::vector::first_unfinite;
 use crate::{Error, Geometry, Metadata, Outline, Progress, Result, Shape, Watcher};
 
@@ -43,6 +45,10 @@ pub(super) struct Policy<'a> {
     pub takes_all_parts: bool,
     /// Whether a record that gives no shape is an error, as where shapes are known only by their order.
     pub needs_every_record: bool,
+    /// Whether all that is passed over is named.
+    pub is_inspected: bool,
+    /// Whether pictures are kept to be drawn.
+    pub wants_previews: bool,
     pub watcher: &'a dyn Watcher,
     /// The size of the sources before this one.
     pub bytes_before: u64,
@@ -98,7 +104,7 @@ struct Piece {
 impl<'a> Sink<'a> {
     pub fn new(source: &'a Source, policy: Policy<'a>, hand_on: &'a mut HandOn<'a>) -> Self {
         Self {
-            summary: Summary::default(),
+            summary: if policy.is_inspected { Summary::detailed() } else { Summary::default() },
             frame: None,
             source,
             policy,
@@ -137,15 +143,33 @@ impl<'a> Sink<'a> {
         self.records += 1;
     }
 
+    pub fn wants_previews(&self) -> bool {
+        self.policy.wants_previews
+    }
+
+    pub fn show(&mut self, preview: Preview) {
+        if let Some(details) = &mut self.summary.details {
+            details.previews.push(preview);
+        }
+    }
+
     /// Fails if the user has asked for the work to stop.
     pub fn check_stop(&self) -> Result<()> {
-        let done =
-            (self.policy.bytes_before + self.source.progress()) as f64 / self.policy.bytes.max(1) as f64;
-        self.policy
-            .watcher
-            .watch(Progress { stage: "reading", done })
-            .continue_value()
-            .ok_or(Error::Interrupted)
+        if self.stop_signal()() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Tells the same, for work that goes on while the sink is in use. Once it has said so, it goes on saying so.
+    pub fn stop_signal(&self) -> impl Fn() -> bool + Sync + use<'a> {
+        let Policy { watcher, bytes_before, bytes, .. } = self.policy;
+        let source = self.source;
+        let was_stopped = AtomicBool::new(false);
+        move || {
+            let done = (bytes_before + source.progress()) as f64 / bytes.max(1) as f64;
+            let is_stopped =
+                was_stopped.load(Relaxed) || watcher.watch(Progress { stage: "reading", done }).is_break();
+            was_stopped.store(is_stopped, Relaxed);
+            is_stopped
+        }
     }
 
     /// `values` are the channels, one after another.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use super::{Inspected, Preview};
 use crate::text::counted;
 
 /// The most descriptions of tables that are spelled out.
@@ -24,7 +25,11 @@ pub struct Summary {
     pub passed_over: BTreeMap<String, PassedOver>,
     /// The records that are not stored just as they were written, by what was done to them.
     pub mended: BTreeMap<String, PassedOver>,
-    /// The objects that were left out for being smaller than another in their image.
+    /// The pictures in which a shape has the field `doubt`, by its text.
+    pub doubtful: BTreeMap<String, PassedOver>,
+    /// The things in photographs that were left out as rulers, cards or labels, or for lying beside the tray.
+    pub furniture: usize,
+    /// The objects that were left out for another in their picture.
     pub objects: usize,
     /// The parts that were left out for being smaller than another of their feature.
     pub parts: usize,
@@ -40,7 +45,18 @@ pub struct Summary {
     pub(super) listed_without_shape: Vec<String>,
     /// An option, and a value, with which something that was passed over might be read.
     pub(super) remedy: Option<[&'static str; 2]>,
+    /// Kept only for an inspection.
+    pub(super) details: Option<Details>,
 }
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Details {
+    pub passed_over: Vec<Inspected>,
+    pub previews: Vec<Preview>,
+}
+
+/// No point of a preview is NaN.
+impl Eq for Details {}
 
 /// A count, with the first few names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -118,6 +134,16 @@ impl Summary {
                 mended.listed(PassedOver::NAMES)
             ));
         }
+        for (why, doubted) in &self.doubtful {
+            let pictures = counted(doubted.count, "picture");
+            lines.push(format!("Doubt in {pictures} ({why}): {}", doubted.listed(PassedOver::NAMES)));
+        }
+        if self.furniture > 0 {
+            let things = counted(self.furniture, "thing");
+            lines.push(format!(
+                "Left out {things} for being square, as rulers and cards are, or off the sheet."
+            ));
+        }
         lines.extend(self.unreadable.iter().map(|error| format!("Skipped {error}")));
         let smaller = [(self.objects, "further object"), (self.parts, "further part")];
         let smaller: Vec<_> = smaller
@@ -139,8 +165,20 @@ impl Summary {
         lines
     }
 
+    /// One that keeps its details.
+    pub(super) fn detailed() -> Self {
+        Self { details: Some(Details::default()), ..Self::default() }
+    }
+
     pub(super) fn pass_over(&mut self, name: impl Display, why: &str) {
+        if let Some(details) = &mut self.details {
+            details.passed_over.push(Inspected::no_shape(&name, Inspected::PASSED_OVER, why));
+        }
         self.passed_over.entry(why.to_owned()).or_default().add(name);
+    }
+
+    pub(super) fn doubt(&mut self, name: impl Display, why: &str) {
+        self.doubtful.entry(why.to_owned()).or_default().add(name);
     }
 
     pub(super) fn mend(&mut self, name: impl Display, how: &str) {
@@ -150,6 +188,7 @@ impl Summary {
     pub(super) fn merge(&mut self, other: Self) {
         self.shapes += other.shapes;
         self.objects += other.objects;
+        self.furniture += other.furniture;
         self.parts += other.parts;
         self.holes += other.holes;
         self.empty.extend(other.empty);
@@ -165,6 +204,7 @@ impl Summary {
             (&mut self.descriptions, other.descriptions),
             (&mut self.passed_over, other.passed_over),
             (&mut self.mended, other.mended),
+            (&mut self.doubtful, other.doubtful),
         ] {
             for (heading, names) in more {
                 lists.entry(heading).or_default().merge(names);

@@ -30,6 +30,19 @@ impl Drawable {
         Ok(Self::new(snapshot, outline, snapshot.signature(shape)?))
     }
 
+    /// As it was read, with no index to give it a signature.
+    pub fn of_geometry(geometry: &Geometry) -> Self {
+        match geometry {
+            Geometry::Outline(outline) => {
+                Self { outline: unit_outline(outline), series: Vec::new(), length: 1 }
+            }
+            Geometry::Series { values, channels } => {
+                let series = values.iter().map(|&value| value as f32).collect();
+                Self { outline: None, series, length: (values.len() / channels).max(1) }
+            }
+        }
+    }
+
     pub fn of_id(snapshot: &Snapshot, id: &str) -> Result<Self> {
         Ok(Self::of_stored(snapshot, &snapshot.require(id)?))
     }

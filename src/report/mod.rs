@@ -11,6 +11,7 @@
 mod card;
 mod drawing;
 mod galleries;
+mod inspection;
 mod matrix;
 mod page;
 mod svg;

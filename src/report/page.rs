@@ -5,6 +5,7 @@ use std::path::Path;
 use askama::Template;
 
 use super::card::{Card, CardField};
+use super::inspection::Plate;
 use crate::Result;
 use crate::formats::Destination;
 
@@ -19,6 +20,7 @@ pub struct Page {
     pub(super) legend: Option<Legend>,
     pub(super) matrix: Option<Matrix>,
     pub(super) tree: Option<Tree>,
+    pub(super) plates: Vec<Plate>,
     pub(super) sections: Vec<Section>,
     /// Says what there was no room for.
     omitted: Option<String>,
