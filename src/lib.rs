@@ -44,3 +44,5 @@ pub use shape::{
     Signature, Units, Value,
 };
 pub use storage::PAGE_SIZE;
+#[doc(hidden)]
+pub use storage::lock::close_inherited_locks;

@@ -18,6 +18,8 @@ mod outliers;
 mod output;
 mod query;
 mod searched;
+mod signals;
+mod temporary;
 mod verify;
 
 use std::ffi::OsString;
@@ -25,6 +27,7 @@ use std::io::ErrorKind;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::storage::unfinished;
 use crate::{Error, Result};
 use console::Console;
 
@@ -70,7 +73,8 @@ enum Command {
 }
 
 /// Runs a command line, whose first word is the program's name, and returns the exit status: 0 done; 1
-/// failed, with the index unchanged; 2 wrong usage; 3 the disk failed during the commit itself.
+/// failed, with the index unchanged; 2 wrong usage; 3 the disk failed during the commit itself. It takes over
+/// Ctrl-C for the whole process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
@@ -80,7 +84,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let console = Console::new(cli.quiet);
-    match cli.execute(&console) {
+    signals::clear_up_on_signals();
+    let outcome = cli.execute(&console);
+    unfinished::hold().remove_all();
+    match outcome {
         Ok(()) => 0,
         // Whoever closed the pipe has all that they want.
         Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::options::{Comparing, Fixed, Reading};
 use super::output::{Drawing, Printing};
+use super::temporary::TemporaryFolder;
 use crate::text::counted;
 use crate::{Error, Result, Snapshot, Writer};
 
@@ -83,8 +84,8 @@ impl Searching {
     }
 
     fn build(&self, path: &Path, reading: &Reading, console: &Console) -> Result<Snapshot> {
-        // The snapshot's maps outlive the folder, so nothing is left behind however the work ends.
-        let folder = private_folder().map_err(|cause| Error::Io { path: std::env::temp_dir(), cause })?;
+        // The snapshot's maps outlive the folder.
+        let folder = TemporaryFolder::new()?;
         let index = folder.path().join("index");
         let mut writer = Writer::create(&index, &self.fixed.options())?.watched(console.clone());
         let summary =
@@ -98,12 +99,4 @@ impl Searching {
         ));
         Ok(Snapshot::open(index)?.named(path))
     }
-}
-
-/// A temporary folder that other users cannot look into.
-fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("ridx-").tempdir()
 }

@@ -78,6 +78,7 @@ impl Index {
         let (transaction, manifest) = Transaction::begin(self.disk.clone(), &self.path, on_wait)?;
         let previous = self.latest.lock().clone();
         let before = Snapshot::of_manifest(&*self.disk, &self.path, manifest, Some(&previous))?;
+        *self.latest.lock() = before.clone();
         Ok(Writer::new(transaction, before))
     }
 

@@ -49,7 +49,7 @@ impl Query<'_> {
         let start = Instant::now();
         let snapshot = self.snapshot();
         let logs: Vec<PageLog> =
-            snapshot.state.segments.iter().map(|segment| PageLog::new(segment.pages())).collect();
+            snapshot.state.segments.iter().map(|segment| segment.pages().new_log()).collect();
         let subject = find_subject(&logs)?;
         let k = self.options().most_hits();
         let Some(plan) = snapshot.state.plan.as_ref().filter(|_| k > 0) else {

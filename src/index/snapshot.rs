@@ -170,6 +170,7 @@ impl Snapshot {
     }
 
     pub(super) fn reader<'a>(&'a self, segment: usize, log: Option<&'a PageLog>) -> Reader<'a> {
+        self.state.segments[segment].pages().forget_old_checks();
         let field_numbers = self.state.field_numbers.get(segment).map(|numbers| &**numbers);
         self.state.segments[segment].reader(log).renumbering(field_numbers)
     }

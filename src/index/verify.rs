@@ -7,7 +7,7 @@ use crate::progress::Tally;
 use crate::{Result, RowAddress, Watcher};
 
 impl Snapshot {
-    /// Checks every checksum that this snapshot has not yet used, the order of every run, every bound against its
+    /// Checks every checksum, the order of every run, every bound against its
     /// series, and the ids. The error names the file and the page.
     pub fn verify(&self, watcher: &dyn Watcher) -> Result<Info> {
         let manifest = &self.state.manifest;

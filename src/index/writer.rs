@@ -219,7 +219,10 @@ impl Writer {
         if self.watcher.should_stop() {
             return Err(Error::Interrupted);
         }
-        self.transaction.commit(&mut self.manifest)
+        // Windows moves and removes no file that is mapped.
+        drop(self.before);
+        drop(self.segments);
+        self.transaction.commit(self.manifest)
     }
 
     fn ensure_sound(&self) -> Result<()> {
@@ -315,8 +318,9 @@ impl Writer {
             let mut buffer = Vec::new();
             let outline =
                 measured.contour.as_ref().map(|contour| StoredOutline::encode(contour, &mut buffer));
-            let staging =
-                writer.staging.get_or_insert_with(|| Staging::new(writer.transaction.dir(), recipe.dims));
+            let staging = writer
+                .staging
+                .get_or_insert_with(|| Staging::new(&writer.transaction.spool_site(), recipe.dims));
             staging.push(&measured.series, &polynomial, &record, outline)
         })
     }
@@ -393,7 +397,7 @@ impl Writer {
         };
         let rows = entries.iter().map(|entry| entry.rows as usize).sum();
         let tally = Tally::new(&*self.watcher, "merging", rows);
-        let mut staging = Staging::new(self.transaction.dir(), recipe.dims);
+        let mut staging = Staging::new(&self.transaction.spool_site(), recipe.dims);
         for (segment, entry) in self.segments[group].iter().zip(entries) {
             staging.copy(segment.reader(None), &entry.deleted, &tally)?;
         }

@@ -4,7 +4,10 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 use crate::error::At;
+use crate::storage::{sync, unfinished};
 use crate::{Error, Index, Result, Snapshot};
 
 /// A path that may be written. Make it before long work, to learn early if it may not.
@@ -75,17 +78,36 @@ impl Destination {
 
     /// Writes beside the file and renames, so that a failure leaves what was there.
     pub(crate) fn write(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        // Unlike `tempfile`'s own files, one from `create_new` follows the umask.
-        let file =
-            tempfile::Builder::new().prefix(".ridx-").make_in(self.folder(), |path| File::create_new(path));
-        let mut file = file.at(&self.name)?;
-        if let Ok(replaced) = self.real.metadata() {
-            file.as_file().set_permissions(replaced.permissions()).at(&self.name)?;
+        let mut file = self.create_beside().at(&self.name)?;
+        let written = self.fill(file.as_file_mut(), write);
+        let mut unfinished = unfinished::hold();
+        unfinished.forget(file.path());
+        match written {
+            Ok(()) => file.persist(&self.real).map(drop).map_err(io::Error::from).at(&self.name),
+            Err(error) => {
+                drop(file);
+                Err(error)
+            }
         }
-        let mut out = BufWriter::with_capacity(1 << 20, file.as_file_mut());
+    }
+
+    fn create_beside(&self) -> io::Result<NamedTempFile> {
+        let mut unfinished = unfinished::hold();
+        // Unlike `tempfile`'s own files, one from `create_new` follows the umask.
+        let file = tempfile::Builder::new()
+            .prefix(".ridx-")
+            .make_in(self.folder(), |path| File::create_new(path))?;
+        unfinished.add(file.path());
+        Ok(file)
+    }
+
+    fn fill(&self, file: &mut File, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        if let Ok(replaced) = self.real.metadata() {
+            file.set_permissions(replaced.permissions()).at(&self.name)?;
+        }
+        let mut out = BufWriter::with_capacity(1 << 20, file);
         write(&mut out)?;
-        out.into_inner().map_err(io::Error::from).and_then(|file| file.sync_all()).at(&self.name)?;
-        file.persist(&self.real).map(drop).map_err(io::Error::from).at(&self.name)
+        out.into_inner().map_err(io::Error::from).and_then(|file| sync::file(file)).at(&self.name)
     }
 
     pub(crate) fn write_text(&self, text: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::codec::{Code, Full, Record};
 use crate::distance::{Comparison, Fourier, Metric, Scorer};
 use crate::segment::{self, Reader, Region, Segment, Staging};
 use crate::shape::{Dims, Recipe, Signature};
-use crate::storage::{PageLog, PageNo, RealDisk, Row, RowSet, Settings, Transaction};
+use crate::storage::{PageNo, RealDisk, Row, RowSet, Settings, Transaction};
 
 const DIMS: Dims = Dims { length: 256, channels: 1 };
 
@@ -25,7 +25,7 @@ fn series(random: &mut fastrand::Rng) -> Vec<f32> {
 /// A segment of 3,000 series, in a folder that is given.
 fn segment_in(folder: &std::path::Path, random: &mut fastrand::Rng) -> Segment {
     let mut transaction = Transaction::create(Arc::new(RealDisk), &folder.join("index")).unwrap();
-    let mut staging = Staging::new(transaction.dir(), DIMS);
+    let mut staging = Staging::new(&transaction.spool_site(), DIMS);
     for id in 0..3000 {
         staging
             .push(&series(random), &[], &Record { id: id.to_string(), ..Record::default() }, None)
@@ -74,7 +74,7 @@ fn no_series_page_is_read_but_for_a_live_shape_that_passed_every_bound() {
     for k in [1, 10, 1, 10] {
         let query = series(&mut random);
         let scorer = || Scorer::new(&fourier, &query, Comparison::plain(Metric::L2));
-        let log = PageLog::new(segment.pages());
+        let log = segment.pages().new_log();
         let targets =
             [Target { number: 0, reader: segment.reader(Some(&log)), hidden: &hidden, query_row: None }];
         let found =

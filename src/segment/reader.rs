@@ -60,6 +60,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Has every page be checked again when it is next read.
+    pub(super) fn forget_checks(self) {
+        self.pages.forget_checks();
+    }
+
     /// Starts reading the whole of a region in the background.
     pub fn prefetch_region(self, region: Region) {
         self.pages.prefetch(self.layout.regions.bytes(region));

@@ -1,10 +1,9 @@
 //! The regions of a segment, and the table that says where each lies.
 
 use std::ops::{Index, IndexMut, Range};
-use std::path::PathBuf;
 
 use crate::Result;
-use crate::storage::{DiskFile, PAGE_SIZE, PageLog, PageNo, PageWriter};
+use crate::storage::{PAGE_SIZE, PageLog, PageNo, PageWriter};
 
 /// The parts of a segment file, in their order. Each starts on a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -165,9 +164,9 @@ impl RegionTable {
 pub(super) struct RegionWriter(PageWriter);
 
 impl RegionWriter {
-    pub fn new(path: PathBuf, file: Box<dyn DiskFile>, table: &RegionTable) -> Self {
+    pub fn new(writer: PageWriter, table: &RegionTable) -> Self {
         let starts = Region::ALL.map(|region| PageNo::holding(table.bytes(region).start));
-        Self(PageWriter::new(path, file, &starts, table.data_pages()))
+        Self(writer.with_regions(&starts, table.data_pages()))
     }
 
     pub fn append(&mut self, region: Region, bytes: &[u8]) -> Result<()> {

@@ -66,7 +66,7 @@ impl<'a> Run<'a> {
         self.reader.prefetch::<u8>(Region::Leaves, self.leaf_bytes(index));
     }
 
-    /// Whether this process has yet to read a leaf.
+    /// Whether a leaf has not been read lately.
     pub fn is_unread(self, index: usize) -> bool {
         let start = self.reader.layout.regions.bytes(Region::Leaves).start + self.leaf_bytes(index).start;
         !self.reader.pages.is_checked(PageNo::holding(start))

@@ -44,6 +44,7 @@ impl Segment {
 
     fn verify_pages(&self, tally: &Tally) -> Result<()> {
         let pages = self.pages();
+        pages.forget_checks();
         let end = pages.data_pages() * PAGE_SIZE;
         first_error((0..end).into_par_iter().step_by(STRETCH).map(|start| {
             let bytes = start..(start + STRETCH).min(end);

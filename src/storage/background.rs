@@ -4,7 +4,7 @@ use std::io;
 use std::thread::{Builder, JoinHandle};
 
 /// It mostly waits for the kernel, so it has a thread of its own, outside the pool.
-pub(super) struct Background<T>(JoinHandle<io::Result<T>>);
+pub(crate) struct Background<T>(JoinHandle<io::Result<T>>);
 
 impl<T: Send + 'static> Background<T> {
     pub fn start(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<Self> {

@@ -78,7 +78,7 @@ impl Manifest {
     /// A missing or empty manifest is an error, never an empty index.
     pub fn load(disk: &dyn Disk, dir: &Path) -> Result<Self> {
         let path = FileName::Manifest.within(dir);
-        let error = match disk.map(&path) {
+        let error = match disk.read(&path) {
             Ok(bytes) => return manifest_codec::decode(&path, &bytes),
             Err(error) => error,
         };

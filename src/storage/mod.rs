@@ -3,25 +3,32 @@
 mod background;
 mod disk;
 mod file_name;
+pub(crate) mod lock;
 mod manifest;
 mod manifest_codec;
 mod map;
+mod page_set;
 mod page_writer;
 mod pages;
+mod real_disk;
 mod row_set;
 #[cfg(test)]
 pub(crate) mod simulated;
 mod spool;
+pub(crate) mod sync;
 mod transaction;
+pub(crate) mod unfinished;
 mod version;
 
-pub(crate) use disk::{Disk, DiskFile, RealDisk};
+pub(crate) use disk::{Disk, DiskFile};
 pub(crate) use file_name::FileName;
 pub(crate) use manifest::{Manifest, SegmentEntry, Settings};
+pub(crate) use page_set::{PageLog, PageNo};
 pub(crate) use page_writer::PageWriter;
-pub(crate) use pages::{PageLog, PageNo, Pages};
+pub(crate) use pages::Pages;
+pub(crate) use real_disk::RealDisk;
 pub(crate) use row_set::{Row, RowSet};
-pub(crate) use spool::{Spool, Spooled};
+pub(crate) use spool::{Spool, SpoolSite, Spooled};
 pub(crate) use transaction::Transaction;
 pub(crate) use version::Version;
 

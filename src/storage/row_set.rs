@@ -46,9 +46,10 @@ impl RowSet {
 
     /// The bits of `first` and the fifteen rows after it.
     pub fn sixteen_from(&self, first: Row) -> u16 {
-        let word =
-            |index: usize| u128::from(self.words.get(first.index() / 64 + index).copied().unwrap_or(0));
-        ((word(1) << 64 | word(0)) >> (first.0 % 64)) as u16
+        let word = |index: usize| u128::from(self.words.get(index).copied().unwrap_or(0));
+        let index = first.index() / 64;
+        let two_words = word(index + 1) << 64 | word(index);
+        (two_words >> (first.0 % 64)) as u16
     }
 
     /// Adds the rows `64 · index + bit`.

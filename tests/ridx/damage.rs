@@ -211,3 +211,40 @@ fn verify_finds_what_checksums_cannot() {
         assert!(causes.contains(cause), "no damage was blamed on {cause:?}");
     }
 }
+
+/// Flips a bit in a page of the segment, in place, as a failing disk might between two reads.
+#[cfg(unix)]
+fn flip_under_open_snapshots(scratch: &Scratch, page: u64) {
+    use std::os::unix::fs::FileExt;
+    let file = fs::File::options().read(true).write(true).open(scratch.path(SEGMENT)).unwrap();
+    let mut byte = [0];
+    file.read_exact_at(&mut byte, page * PAGE_SIZE as u64).unwrap();
+    file.write_all_at(&[byte[0] ^ 1], page * PAGE_SIZE as u64).unwrap();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_page_that_goes_bad_after_its_first_use_is_found() {
+    /// The series of a segment with one shape.
+    const SERIES_PAGE: u64 = 7;
+    /// docs/reliability.md promises this.
+    const CHECK_LIFETIME: std::time::Duration = std::time::Duration::from_secs(10);
+
+    let scratch = Scratch::new();
+    let shape = Shape::series("a", 0..8);
+    scratch.index(&Options::new(), std::slice::from_ref(&shape));
+    let [searched, verified, merged] = [(); 3].map(|()| Index::open(scratch.path("index")).unwrap());
+    let search = |index: &Index| index.snapshot().unwrap().query().search(&shape);
+    for index in [&searched, &verified, &merged] {
+        search(index).unwrap();
+    }
+    flip_under_open_snapshots(&scratch, SERIES_PAGE);
+    let is_found = |error: Error| matches!(error, Error::Damaged { page: Some(SERIES_PAGE), .. });
+
+    assert!(verified.snapshot().unwrap().verify(&()).unwrap_err().to_string().contains("checksum"));
+    let mut writer = merged.writer().unwrap();
+    writer.add(&Shape::series("b", 0..8)).unwrap();
+    assert!(is_found(writer.commit().unwrap_err()));
+    std::thread::sleep(CHECK_LIFETIME);
+    assert!(is_found(search(&searched).unwrap_err()));
+}

@@ -14,6 +14,7 @@ mod filters;
 mod golden;
 mod images;
 mod inputs;
+mod interrupts;
 mod model;
 mod naming;
 mod outlines;

@@ -24,7 +24,7 @@ use super::region::{RegionSizes, RegionWriter};
 use crate::codec::{Head, Heads};
 use crate::distance::Fourier;
 use crate::progress::Tally;
-use crate::storage::{FileName, Pages, RowSet, SegmentEntry, Settings, Spool, Transaction};
+use crate::storage::{Pages, RowSet, SegmentEntry, Settings, Spool, Transaction};
 use crate::{Result, Watcher};
 
 /// A cell has whole leaves for this many shapes, unless the index's creator chose the number of centres.
@@ -54,7 +54,7 @@ pub(crate) fn build(
     let mut items: Vec<_> = (0..layout.rows as u32).map(|arrival| SortItem { key: 0.0, arrival }).collect();
     if needs_partition {
         let magnitudes =
-            rough_magnitudes(&shapes, &items, &heads.brief, Spool::new(transaction.dir()), &tally)?;
+            rough_magnitudes(&shapes, &items, &heads.brief, Spool::new(&transaction.spool_site()), &tally)?;
         partition::into_cells(
             &mut items,
             layout.cell_rows,
@@ -65,9 +65,8 @@ pub(crate) fn build(
     }
     shapes.series.expect_scattered_reads();
 
-    let (number, file) = transaction.new_segment()?;
-    let path = FileName::Segment(number).within(transaction.home());
-    let mut out = RegionWriter::new(path, file, &layout.regions);
+    let segment = transaction.new_segment()?;
+    let mut out = RegionWriter::new(segment.writer, &layout.regions);
     let sorter = RunSorter { shapes: &shapes, fourier: &fourier, metric: settings.metric, tally: &tally };
     CellWriter { sorter, heads: &heads, layout: &layout, tally: &tally }.write(&mut items, &mut out)?;
     let records = RecordWriter { shapes: &shapes, items: &items, tally: &tally };
@@ -79,7 +78,13 @@ pub(crate) fn build(
     let checksum = out.finish(|digest| Header::encode(&heads, &layout, digest))?;
 
     let pages = Pages::with_checksums(layout.regions.data_pages()) as u64;
-    Ok(SegmentEntry { number, pages, checksum, rows: layout.rows as u32, deleted: RowSet::default() })
+    Ok(SegmentEntry {
+        number: segment.number,
+        pages,
+        checksum,
+        rows: layout.rows as u32,
+        deleted: RowSet::default(),
+    })
 }
 
 fn lay_out(shapes: &Staged, heads: &Heads, settings: &Settings) -> Layout {

@@ -1,7 +1,6 @@
 //! The shapes of a segment to be, spooled as they come.
 
 use std::ops::Range;
-use std::path::Path;
 
 use super::partition::SortItem;
 use crate::Result;
@@ -10,7 +9,7 @@ use crate::codec::record::{Links, put_item, take_item};
 use crate::progress::Tally;
 use crate::segment::{Reader, Region, StoredOutline, lookup};
 use crate::shape::Dims;
-use crate::storage::{Row, RowSet, Spool, Spooled};
+use crate::storage::{Row, RowSet, Spool, SpoolSite, Spooled};
 
 /// Rows that are asked of the disk at a time.
 const READ_AHEAD: usize = 4096;
@@ -53,14 +52,14 @@ pub(super) struct Staged {
 }
 
 impl Staging {
-    pub fn new(dir: &Path, dims: Dims) -> Self {
+    pub fn new(site: &SpoolSite, dims: Dims) -> Self {
         Self {
             dims,
-            series: Spool::new(dir),
-            polynomials: Spool::new(dir),
-            offsets: Spool::new(dir),
-            records: Spool::new(dir),
-            outlines: Spool::new(dir),
+            series: Spool::new(site),
+            polynomials: Spool::new(site),
+            offsets: Spool::new(site),
+            records: Spool::new(site),
+            outlines: Spool::new(site),
             lookup_entries: 0,
             last_source: None,
             body: Vec::new(),
@@ -126,6 +125,8 @@ impl Staging {
     pub fn copy(&mut self, reader: Reader, deleted: &RowSet, tally: &Tally) -> Result<()> {
         let count = reader.layout.rows;
         let mut new_offsets = vec![0; count];
+        // Damage that was copied would get a new checksum, and never be found again.
+        reader.forget_checks();
         for rows in reader.rows_as_added(deleted)?.chunks(READ_AHEAD) {
             reader.prefetch_outlines(rows);
             for &row in rows {
