@@ -21,6 +21,7 @@ from ridx._options import (
     flag_of,
     ids_of,
     number_of,
+    number_of,
     path_of,
     text_of,
     wrong_type,
@@ -230,6 +231,7 @@ def create(
     metric: str | float = "l2",
     centres: int | None = None,
     polynomial: int | None = None,
+    trim: float | None = None,
 ) -> Index:
     """Make an index, which appears with its shapes or not at all. Nothing is ever overwritten.
 
@@ -252,6 +254,8 @@ def create(
         metric: "l2", "l1", "linf", or any P from 1 up.
         centres: The most centres in a segment.
         polynomial: The degree of a polynomial to keep for each shape, for the approximate method.
+        trim: Takes stalks and fibres off shapes and queries: the parts that are thinner than this percentage of a
+            shape's greatest thickness.
     """
     fixed = Fixed(
         text_of("signature", signature),
@@ -259,6 +263,7 @@ def create(
         str(metric),
         count_of("centres", centres),
         count_of("polynomial", polynomial),
+        number_of("trim", trim),
     )
     how = instructions(reading, ids, labels, metadata)
     _native.Index.create(path_of("path", path), fixed, items_of(shapes, how.kind), how)

@@ -120,3 +120,4 @@ class Fixed(NamedTuple):
     metric: str
     centres: int | None
     polynomial: int | None
+    trim: float | None

@@ -28,7 +28,7 @@ from ridx._options import Path
 from ridx._results import PER_HIT, PER_QUERY, Result, Table
 from ridx._shapes import Shapes, is_single
 
-SETTINGS = ("signature", "length", "channels", "metric", "polynomial")
+SETTINGS = ("signature", "length", "channels", "metric", "polynomial", "trim")
 
 
 def build(folder: Path, shapes: da.Array | Sequence[Path], **options: Any) -> ridx.Index:
@@ -54,7 +54,7 @@ def add(folder: Path, shapes: da.Array | Sequence[Path], **options: Any) -> ridx
             another length are resampled only if `length` is given.
     """
     info = ridx.open(folder).info()
-    settings = {key: info[key] for key in ("signature", "metric", "polynomial")}
+    settings = {key: info[key] for key in ("signature", "metric", "polynomial", "trim")}
     if info["signature"] not in ("zscore", "raw"):
         settings["length"] = info["length"]
     return _store(folder, shapes, is_first=False, **{**settings, **options})

@@ -225,6 +225,7 @@ impl Index {
             .chain(&settings)
             .try_for_each(|(name, value)| dictionary.set_item(name, value))?;
         dictionary.set_item("signature", info.signature.map(|signature| signature.name()))?;
+        dictionary.set_item("trim", info.trim)?;
         dictionary.set_item("crs", info.crs.map(|crs| crs.to_string()))?;
         dictionary.set_item("units", info.units.map(|units| units.to_string()))?;
         dictionary.set_item("metric", info.metric.to_string())?;

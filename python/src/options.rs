@@ -50,6 +50,7 @@ pub struct Fixed {
     metric: String,
     centres: Option<usize>,
     polynomial: Option<usize>,
+    trim: Option<f64>,
 }
 
 impl Fixed {
@@ -60,6 +61,9 @@ impl Fixed {
         }
         if let Some(length) = self.length {
             options = options.length(length);
+        }
+        if let Some(percent) = self.trim {
+            options = options.trim(percent);
         }
         if let Some(centres) = self.centres {
             options = options.centres(centres);

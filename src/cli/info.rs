@@ -42,6 +42,7 @@ pub(super) fn describe(info: &crate::Info) -> Value {
         "channels": info.channels,
         "metric": info.metric.to_string(),
         "polynomial": info.polynomial,
+        "trim": info.trim,
         "fields": info.fields,
         "format": info.format,
         "crs": info.crs.as_ref().map(ToString::to_string),

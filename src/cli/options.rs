@@ -177,6 +177,10 @@ pub(super) struct Fixed {
     /// Also keep a polynomial of this degree, 2 to 10, for --method polynomial [default degree: 6]
     #[arg(long, value_name = "DEGREE", num_args = 0..=1, require_equals = true, default_missing_value = "6")]
     polynomial: Option<usize>,
+
+    /// Take stalks and fibres off shapes and queries: parts thinner than this percentage of the greatest thickness
+    #[arg(long, value_name = "PERCENT")]
+    trim: Option<f64>,
 }
 
 impl Fixed {
@@ -190,6 +194,9 @@ impl Fixed {
         }
         if let Some(degree) = self.polynomial {
             options = options.polynomial(degree);
+        }
+        if let Some(percent) = self.trim {
+            options = options.trim(percent);
         }
         if let Some(centres) = self.centres {
             options = options.centres(centres);

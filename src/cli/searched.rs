@@ -56,7 +56,7 @@ impl Searching {
             Snapshot::open(index)?
         } else {
             return Err(Error::Usage(format!(
-                "{} is an index, so its signature, length, metric, centres and polynomials are fixed",
+                "{} is an index, so its signature, length, metric, centres, trim and polynomials are fixed",
                 index.display()
             )));
         };

@@ -30,6 +30,8 @@ pub struct Info {
     pub metric: Metric,
     /// The degree of the polynomial that is kept for each shape, if one is.
     pub polynomial: Option<usize>,
+    /// The percentage of an outline's greatest thickness below which its parts are taken off, if they are.
+    pub trim: Option<f64>,
     /// The map that its places are on, if its outlines came from one.
     pub crs: Option<Crs>,
     /// What its sizes are in, if its outlines have said.
@@ -55,6 +57,7 @@ impl Snapshot {
             channels: manifest.settings.channels,
             metric: manifest.settings.metric,
             polynomial: manifest.settings.degree,
+            trim: manifest.settings.trim,
             crs: self.crs(),
             units: self.units(),
             fields: manifest.fields.clone(),

@@ -1,7 +1,7 @@
 //! What is chosen when an index is created.
 
 use crate::distance::Metric;
-use crate::shape::{LENGTHS, Signature, check_degree};
+use crate::shape::{LENGTHS, Signature, TRIMS, check_degree};
 use crate::storage::{SegmentEntry, Settings};
 use crate::{Error, Result};
 
@@ -50,6 +50,12 @@ impl Options {
         Self(Settings { degree: Some(degree), ..self.0 })
     }
 
+    /// Takes stalks and fibres off every outline, whether it is stored or searched for: the parts that are thinner than
+    /// this percentage, from 0.1 to 50, of its greatest thickness. 5 suits the stalks of leaves.
+    pub fn trim(self, percent: f64) -> Self {
+        Self(Settings { trim: Some(percent).filter(|&percent| percent != 0.0), ..self.0 })
+    }
+
     pub(super) fn settings(&self) -> Result<Settings> {
         let Self(settings) = *self;
         if let Some(degree) = settings.degree {
@@ -61,6 +67,14 @@ impl Options {
             let (shortest, longest) = LENGTHS.into_inner();
             return Err(Error::Usage(format!(
                 "the length must be from {shortest} to {longest}, not {length}"
+            )));
+        }
+        if let Some(percent) = settings.trim
+            && !TRIMS.contains(&percent)
+        {
+            let (least, most) = TRIMS.into_inner();
+            return Err(Error::Usage(format!(
+                "the trim must be from {least} to {most} percent, not {percent}"
             )));
         }
         if settings.centres == Some(0) {

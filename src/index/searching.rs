@@ -96,8 +96,8 @@ impl Query<'_> {
         let options = self.options();
         let poses = match subject {
             Subject::New(shape) => {
-                let outline = shape.outline_for_polynomial()?;
-                Polynomial::poses(outline, degree, options.mirror).map_err(|cause| shape.error(cause))?
+                let outline = shape.outline_for_polynomial(self.snapshot().info().trim)?;
+                Polynomial::poses(&outline, degree, options.mirror).map_err(|cause| shape.error(cause))?
             }
             Subject::Stored(address) => {
                 let reader = targets[address.segment()].reader;

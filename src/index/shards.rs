@@ -49,7 +49,7 @@ pub(super) fn join(folder: &Path, shards: &[PathBuf]) -> Result<Snapshot> {
             }
             Some(first) if compared(manifest.settings) != compared(all.manifest.settings) => {
                 let cause = format!(
-                    "its signature, length, channels, metric or polynomials differ from those of {}",
+                    "its signature, length, channels, metric, trim or polynomials differ from those of {}",
                     first.display()
                 );
                 return Err(Error::input(path.display(), cause));

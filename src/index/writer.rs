@@ -247,7 +247,7 @@ impl Writer {
         let settings = self.manifest.settings;
         let recipe = match settings.recipe() {
             Some(recipe) => recipe,
-            None => Recipe::choose(settings.signature, settings.length, &first.geometry)
+            None => Recipe::choose(settings.signature, settings.length, settings.trim, &first.geometry)
                 .map_err(|cause| first.error(cause))?,
         };
         for batch in shapes.chunks(BATCH.min(self.policy.segment_rows)) {
@@ -426,7 +426,7 @@ impl Preparer<'_> {
         let same_id = find_live(readers, &self.manifest.segments, &shape.id)?;
         let mut words = Vec::new();
         if let Some(degree) = self.manifest.settings.degree {
-            let fitted = Polynomial::of(shape.outline_for_polynomial()?, degree)
+            let fitted = Polynomial::of(&*shape.outline_for_polynomial(self.recipe.trim)?, degree)
                 .map_err(|cause| shape.error(cause))?;
             words = polynomial::encode(&fitted);
         }

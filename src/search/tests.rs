@@ -32,7 +32,7 @@ fn segment_in(folder: &std::path::Path, random: &mut fastrand::Rng) -> Segment {
             .unwrap();
     }
     let mut settings = Settings::default();
-    settings.settle(Recipe { signature: Signature::Raw, dims: DIMS, resample: false });
+    settings.settle(Recipe { signature: Signature::Raw, dims: DIMS, resample: false, trim: None });
     let entry = segment::build(staging, &settings, &mut transaction, &()).unwrap();
     Segment::open(&RealDisk, transaction.dir(), &entry, &settings).unwrap()
 }

@@ -9,7 +9,9 @@ mod path;
 mod plane;
 mod polynomial;
 mod signature;
+mod trim;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use crs::Crs;
@@ -24,6 +26,7 @@ pub use polynomial::{DEGREES, Polynomial};
 pub(crate) use signature::resampled;
 pub(crate) use signature::{Dims, LARGEST_VALUE, Measured, Recipe};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
+pub(crate) use trim::TRIMS;
 
 use crate::Error;
 
@@ -145,10 +148,19 @@ impl Shape {
         self
     }
 
-    pub(crate) fn outline_for_polynomial(&self) -> Result<&Outline, Error> {
-        self.geometry
+    /// Its outline, trimmed as an index would. No polynomial depends on place or size, so those need not be kept.
+    pub(crate) fn outline_for_polynomial(&self, trim: Option<f64>) -> Result<Cow<'_, Outline>, Error> {
+        let outline = self
+            .geometry
             .outline()
-            .ok_or_else(|| self.error("this is a series, and a polynomial needs an outline"))
+            .ok_or_else(|| self.error("this is a series, and a polynomial needs an outline"))?;
+        if trim.is_none() {
+            return Ok(Cow::Borrowed(outline));
+        }
+        let contour =
+            outline.trimmed_contour(outline::KEPT_POINTS, trim).map_err(|cause| self.error(cause))?;
+        let points = contour.kept.iter().map(|point| [point.re, point.im]).collect();
+        Ok(Cow::Owned(Outline::new(points, Frame::Planar)))
     }
 
     /// An error that says where this shape came from.

@@ -6,7 +6,7 @@ use realfft::num_complex::Complex64 as Point;
 
 use super::path::{Path, upward_steps};
 use super::plane::Areas;
-use super::{Crs, Frame, LocalPlane, Units};
+use super::{Crs, Frame, LocalPlane, Units, trim};
 use crate::vector::greatest_by;
 
 /// The most points of an outline that an index keeps.
@@ -140,9 +140,19 @@ impl Outline {
 
     /// Resamples to `length` points. A turned, scaled, moved or restarted copy gives the same points, turned.
     pub(crate) fn contour(&self, length: usize) -> Result<Contour, String> {
+        self.trimmed_contour(length, None)
+    }
+
+    /// The same, without the parts that are thinner than `trim` percent of its greatest thickness.
+    pub(crate) fn trimmed_contour(&self, length: usize, trim: Option<f64>) -> Result<Contour, String> {
         let FlatRing { plane, points: mut ring, extent, area } = self.flatten(&self.points)?;
         if area.is_sign_negative() {
             ring.reverse();
+        }
+        let mut trimmed_off = 0.0;
+        if let Some(trimmed) = trim.and_then(|percent| trim::trimmed(&ring, percent)) {
+            trimmed_off = area.abs() - Areas::of(&trimmed).signed * extent * extent;
+            ring = trimmed;
         }
         let path = Path::about_centroid(ring);
         let farthest = greatest_by(&path.ring, 0.0, Point::norm_sqr).sqrt();
@@ -160,7 +170,7 @@ impl Outline {
             centre: path.centroid * extent,
             plane,
             kept,
-            area: self.less_holes(area),
+            area: (self.less_holes(area) - trimmed_off).max(0.0),
             perimeter: path.perimeter() * extent,
         })
     }

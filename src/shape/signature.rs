@@ -107,12 +107,14 @@ impl Dims {
 }
 
 /// All that decides the signature of a shape, so that a query is computed as the stored shapes were.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Recipe {
     pub signature: Signature,
     pub dims: Dims,
     /// Whether a series of another length is resampled, or refused.
     pub resample: bool,
+    /// The percentage of an outline's greatest thickness below which its parts are taken off.
+    pub trim: Option<f64>,
 }
 
 /// What a recipe makes of a shape.
@@ -130,6 +132,7 @@ impl Recipe {
     pub fn choose(
         signature: Option<Signature>,
         length: Option<usize>,
+        trim: Option<f64>,
         first: &Geometry,
     ) -> Result<Self, String> {
         let signature = signature.unwrap_or(Signature::default_for(first));
@@ -147,7 +150,7 @@ impl Recipe {
                 own.length
             ));
         }
-        Ok(Self { signature, dims, resample: length.is_some() })
+        Ok(Self { signature, dims, resample: length.is_some(), trim })
     }
 
     pub fn apply(&self, geometry: &Geometry) -> Result<Measured, String> {
@@ -159,7 +162,7 @@ impl Recipe {
                 self.expect_channels(self.signature.outline_channels())?;
                 let points =
                     if self.signature == Signature::Multiscale { KEPT_POINTS } else { self.dims.length };
-                let contour = outline.contour(points)?;
+                let contour = outline.trimmed_contour(points, self.trim)?;
                 let values =
                     self.of_contour(&contour).ok_or("the outline winds too tightly to be measured")?;
                 Ok(Measured { series: narrowed(&values)?, contour: Some(contour) })

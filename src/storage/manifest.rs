@@ -22,12 +22,14 @@ pub(crate) struct Settings {
     pub centres: Option<usize>,
     /// The degree of the polynomial that is kept for each shape, if one is.
     pub degree: Option<usize>,
+    /// The percentage of an outline's greatest thickness below which its parts are taken off.
+    pub trim: Option<f64>,
 }
 
 impl Settings {
     pub fn recipe(&self) -> Option<Recipe> {
         let dims = Dims { length: self.length?, channels: self.channels? };
-        Some(Recipe { signature: self.signature?, dims, resample: self.resample })
+        Some(Recipe { signature: self.signature?, dims, resample: self.resample, trim: self.trim })
     }
 
     pub fn settle(&mut self, recipe: Recipe) {

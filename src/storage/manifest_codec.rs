@@ -8,7 +8,7 @@ use byteorder::{LE, ReadBytesExt, WriteBytesExt};
 
 use super::{Manifest, RowSet, SegmentEntry, Settings, Version};
 use crate::distance::Metric;
-use crate::shape::{DEGREES, Dims, LENGTHS, Signature};
+use crate::shape::{DEGREES, Dims, LENGTHS, Signature, TRIMS};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"RIDXMANI";
@@ -43,7 +43,7 @@ pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Manifest> {
 fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
     let generation = input.read_u64::<LE>()?;
     let next_segment = input.read_u64::<LE>()?;
-    let settings = read_settings(input)?;
+    let settings = read_settings(input, version)?;
     let fields = read_list(input, read_text)?;
     let notes = match version {
         Version::One => BTreeMap::new(),
@@ -61,7 +61,7 @@ fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
     Ok(Manifest { version, file_size: 0, generation, next_segment, settings, fields, notes, segments })
 }
 
-fn read_settings(input: &mut &[u8]) -> io::Result<Settings> {
+fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
     let signature = read_signature(input)?;
     let length = read_optional_count(input)?;
     let channels = read_optional_count(input)?;
@@ -69,12 +69,17 @@ fn read_settings(input: &mut &[u8]) -> io::Result<Settings> {
     let degree = read_optional_count(input)?;
     let resample = input.read_u8()? != 0;
     let metric = Metric::new(input.read_f64::<LE>()?).map_err(io::Error::other)?;
+    let trim = match version {
+        Version::One => None,
+        Version::Two => Some(input.read_f64::<LE>()?).filter(|&percent| percent != 0.0),
+    };
 
+    require(trim.is_none_or(|percent| TRIMS.contains(&percent)), "the trim is out of range")?;
     let has_known_degree = degree.is_none_or(|degree| DEGREES.contains(&degree));
     require(has_known_degree, "the polynomials' degree is out of range")?;
     let dims = Dims { length: length.unwrap_or(*LENGTHS.start()), channels: channels.unwrap_or(1) };
     require(dims.is_valid(), "the signature's size is out of range")?;
-    Ok(Settings { signature, length, channels, resample, metric, centres, degree })
+    Ok(Settings { signature, length, channels, resample, metric, centres, degree, trim })
 }
 
 fn read_signature(input: &mut &[u8]) -> io::Result<Option<Signature>> {
@@ -173,7 +178,8 @@ fn write_settings(out: &mut impl Write, settings: &Settings) -> io::Result<()> {
         write_count(out, count.unwrap_or(0))?;
     }
     out.write_u8(settings.resample.into())?;
-    out.write_f64::<LE>(settings.metric.p())
+    out.write_f64::<LE>(settings.metric.p())?;
+    out.write_f64::<LE>(settings.trim.unwrap_or(0.0))
 }
 
 fn write_segment(out: &mut impl Write, segment: &SegmentEntry) -> io::Result<()> {
