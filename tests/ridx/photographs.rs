@@ -236,7 +236,7 @@ fn inspect_names_every_shape_and_all_that_gave_none_and_draws_the_doubtful_first
     Scene::new(PAPER).save(&scratch, "in/c.jpg");
 
     let lines = scratch.json("inspect in --html page.html");
-    assert_eq!(column(&lines, "id"), ["in/e.docx", "in/a<b>.jpg", "in/b.jpg", "in/c.jpg", "in/d.csv"]);
+    assert_eq!(column(&lines, "id"), ["in/e.docx", "in/a<b>.jpg", "in/b.jpg", "in/c.jpg", "in/d.csv#0"]);
     assert_eq!(column(&lines[..4], "read_as"), ["passed over", "photograph", "photograph", "passed over"]);
     assert!(lines[1]["doubt"].is_null() && lines[1]["coordinates"] == "pixels, y downward");
     assert_eq!(column(&lines[2..4], "doubt"), ["another object is as likely", "a blank image"]);

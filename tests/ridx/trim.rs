@@ -11,7 +11,8 @@ fn leaf(width: f64, length: f64) -> Vec<[f64; 2]> {
     let rim =
         (0..720).map(|step| TAU * f64::from(step) / 720.0).map(|at| [100.0 * at.cos(), 50.0 * at.sin()]);
     let mut points: Vec<_> = rim.filter(|[x, y]| *x < 0.0 || y.abs() > width / 2.0).collect();
-    points.extend([[100.0 + length, -width / 2.0], [100.0 + length, width / 2.0]]);
+    points
+        .extend([[0.0, -0.5], [length, -0.5], [length, 0.5], [0.0, 0.5]].map(|[x, y]| [99.9 + x, y * width]));
     points
 }
 

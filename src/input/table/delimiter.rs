@@ -58,8 +58,13 @@ fn parts_most(rows: &[OwnedRow], delimiter: Delimiter) -> bool {
         };
         cell.contains(' ') && cell.split_whitespace().all(is_number)
     };
+    // Under a header of as many words, such a cell is a point or a box.
+    let header =
+        rows.first().filter(|row| row.cells.iter().all(|cell| cell.starts_with(char::is_alphabetic)));
     let is_parted = |row: &&OwnedRow| {
-        row.cells.len() > 1 && !(delimiter == Delimiter::COMMA && row.cells.iter().any(is_two_numbers))
+        let is_headed = header.is_some_and(|header| header.cells.len() == row.cells.len());
+        row.cells.len() > 1
+            && (delimiter != Delimiter::COMMA || is_headed || !row.cells.iter().any(is_two_numbers))
     };
     // Of two rows, one may be a title.
     2 * rows.iter().filter(is_parted).count() > rows.len() - usize::from(rows.len() == 2)
