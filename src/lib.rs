@@ -34,7 +34,7 @@ pub use distance::Metric;
 pub use error::{Error, Result};
 pub use index::{
     Answer, Condition, Deletion, Hit, Index, Info, Measurer, Neighbour, Options, Query, QueryOptions,
-    Snapshot, StoredShape, Writer,
+    ShardListing, Shards, Snapshot, StoredShape, Writer,
 };
 pub use progress::{Progress, Stop, Watcher};
 pub use search::{Method, RowAddress, Stats};

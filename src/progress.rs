@@ -48,9 +48,15 @@ impl std::fmt::Debug for dyn Watcher + '_ {
 /// A request to stop, which any thread can make. Clones share it.
 ///
 /// Give it to [`Snapshot::stopped_by`](crate::Snapshot::stopped_by) or
-/// [`Writer::stopped_by`](crate::Writer::stopped_by). It is also a [`Watcher`].
-#[derive(Clone, Debug, Default)]
-pub struct Stop(Arc<AtomicBool>);
+/// [`Writer::stop_on`](crate::Writer::stop_on). It is also a [`Watcher`].
+#[derive(Clone, Default)]
+pub struct Stop(Arc<StopState>);
+
+#[derive(Default)]
+struct StopState {
+    is_requested: AtomicBool,
+    condition: Option<Box<dyn Fn() -> bool + Send + Sync>>,
+}
 
 impl Stop {
     /// One that has not been requested.
@@ -58,9 +64,18 @@ impl Stop {
         Self::default()
     }
 
+    /// One that also requests itself once `condition` holds, for a program with no other thread to do that. The
+    /// condition is tried very often, so it must be quick.
+    pub fn when(condition: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self(Arc::new(StopState {
+            is_requested: AtomicBool::new(false),
+            condition: Some(Box::new(condition)),
+        }))
+    }
+
     /// Has all work that watches it end with [`Error::Interrupted`].
     pub fn request(&self) {
-        self.0.store(true, Relaxed);
+        self.0.is_requested.store(true, Relaxed);
     }
 
     /// Fails once it has been requested.
@@ -76,7 +91,20 @@ impl Watcher for Stop {
 
     #[inline]
     fn should_stop(&self) -> bool {
-        self.0.load(Relaxed)
+        if self.0.is_requested.load(Relaxed) {
+            return true;
+        }
+        let holds = self.0.condition.as_ref().is_some_and(|condition| condition());
+        if holds {
+            self.request();
+        }
+        holds
+    }
+}
+
+impl std::fmt::Debug for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Stop").field(&self.0.is_requested).finish()
     }
 }
 

@@ -43,6 +43,7 @@ pub(super) fn describe(info: &crate::Info) -> Value {
         "metric": info.metric.to_string(),
         "polynomial": info.polynomial,
         "trim": info.trim,
+        "offsets": info.offsets,
         "fields": info.fields,
         "format": info.format,
         "crs": info.crs.as_ref().map(ToString::to_string),

@@ -7,7 +7,9 @@ use super::options::{Comparing, Fixed, Reading};
 use super::output::{Drawing, Printing};
 use super::temporary::TemporaryFolder;
 use crate::text::counted;
-use crate::{Error, Result, Snapshot, Writer};
+use crate::{Error, Result, Shards, Snapshot, Writer};
+
+const MOST_STRAYS_NAMED: usize = 5;
 
 #[derive(clap::Args)]
 pub(super) struct Collection {
@@ -53,6 +55,7 @@ impl Searching {
         let snapshot = if !Snapshot::exists(index) {
             self.temporary_index(index, queries, console)?
         } else if self.fixed == Fixed::default() {
+            account_for_strays(index, console)?;
             Snapshot::open(index)?
         } else {
             return Err(Error::Usage(format!(
@@ -99,4 +102,26 @@ impl Searching {
         ));
         Ok(Snapshot::open(index)?.named(path))
     }
+}
+
+/// Several indexes in a folder are shards, whatever else lies there. One index beside files of shapes may as well have
+/// been made from them, so that the folder could mean either.
+fn account_for_strays(folder: &Path, console: &Console) -> Result<()> {
+    let Some(shards) = Shards::find(folder) else { return Ok(()) };
+    let listing = shards.list()?;
+    let may_be_input = |stray: &&PathBuf| stray.is_dir() || crate::input::may_hold_shapes(stray);
+    let strays: Vec<String> =
+        listing.strays.iter().filter(may_be_input).map(|stray| stray.display().to_string()).collect();
+    let Some(stray) = strays.first() else { return Ok(()) };
+    if let [index] = &listing.shards[..] {
+        let cause = format!(
+            "it holds both the index {} and {stray}, so either could be meant; name the index, or move one of them out",
+            index.display()
+        );
+        return Err(Error::input(folder.display(), cause));
+    }
+    let named = strays[..strays.len().min(MOST_STRAYS_NAMED)].join(", ");
+    let more = if strays.len() > MOST_STRAYS_NAMED { " and more" } else { "" };
+    console.say(format!("Using {}, and passing over {named}{more}.", counted(listing.shards.len(), "shard")));
+    Ok(())
 }

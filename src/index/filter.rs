@@ -144,6 +144,7 @@ impl Snapshot {
     /// those shapes out.
     fn check_comparable(&self, conditions: &[Condition]) -> Result<()> {
         for Condition { field, .. } in conditions {
+            self.refuse_mixed_shards(field)?;
             if let Some(mark) = self.mark_against(field) {
                 let others = conditions.iter().filter(|other| self.mark_against(&other.field).is_none());
                 self.filter(&others.cloned().collect::<Vec<_>>())?.refuse_marked(field, mark)?;

@@ -1,10 +1,12 @@
 //! What a query gives.
 
+use std::collections::HashSet;
+
 use super::Snapshot;
 use crate::distance::{Alignment, Pose};
 use crate::search::Match;
 use crate::storage::PageLog;
-use crate::{Metadata, Result, RowAddress, Stats};
+use crate::{Error, Metadata, Result, RowAddress, Stats};
 
 /// What a query found, and what that cost.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,8 +18,38 @@ pub struct Answer {
     pub stats: Stats,
 }
 
+impl Answer {
+    /// Takes in another shard's answer to the same query, and keeps the `k` nearest of both. It is an error if an id
+    /// is in both.
+    pub fn merge(&mut self, other: Self, k: usize) -> Result<()> {
+        self.stats.add(&other.stats);
+        self.hits.extend(other.hits);
+        refuse_repeats(self.hits.iter().map(|hit| &*hit.id))?;
+        self.hits.sort_by(|a, b| a.distance.total_cmp(&b.distance).then_with(|| a.id.cmp(&b.id)));
+        self.hits.truncate(k);
+        Ok(())
+    }
+
+    /// The distance of hit number `k`, if there are so many. Other shards need be searched no farther.
+    pub fn last_of(&self, k: usize) -> Option<f64> {
+        self.hits.get(k.checked_sub(1)?).map(|hit| hit.distance)
+    }
+}
+
+/// For the hits of several shards.
+fn refuse_repeats<'a>(mut ids: impl Iterator<Item = &'a str>) -> Result<()> {
+    let mut seen = HashSet::new();
+    match ids.find(|&id| !seen.insert(id)) {
+        Some(id) => Err(Error::input(
+            "the shards",
+            format!("two shapes have the id {id:?}; delete it from one shard"),
+        )),
+        None => Ok(()),
+    }
+}
+
 /// A stored shape, and how it lies on the query.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Hit {
     /// The stored shape's id.
@@ -80,6 +112,9 @@ impl Snapshot {
             let address = self.checked(neighbour.address)?;
             let record = self.reader(address.segment(), logs.get(address.segment())).record(address.row)?;
             ranked.push((neighbour, record));
+        }
+        if !self.state.shards.is_empty() {
+            refuse_repeats(ranked.iter().map(|(_, record)| &*record.id))?;
         }
         ranked.sort_unstable_by(|(a, a_record), (b, b_record)| {
             a.distance.total_cmp(&b.distance).then_with(|| a_record.id.cmp(&b_record.id))

@@ -32,6 +32,9 @@ pub struct Info {
     pub polynomial: Option<usize>,
     /// The percentage of an outline's greatest thickness below which its parts are taken off, if they are.
     pub trim: Option<f64>,
+    /// For raw series that lie far from zero: what is taken off each channel, so that `f32` can tell them apart. A
+    /// stored signature is without it. Exports have it added back.
+    pub offsets: Option<Vec<f64>>,
     /// The map that its places are on, if its outlines came from one.
     pub crs: Option<Crs>,
     /// What its sizes are in, if its outlines have said.
@@ -45,12 +48,13 @@ impl Snapshot {
     pub fn info(&self) -> Info {
         let manifest = &self.state.manifest;
         let pages = manifest.segments.iter().map(|entry| entry.pages).sum();
+        let offsets = manifest.settings.offsets.filter(|offsets| !offsets.is_zero());
         Info {
             format: manifest.version.number(),
             shapes: self.len(),
             deleted: manifest.segments.iter().map(|entry| entry.deleted.len()).sum(),
             segments: manifest.segments.len(),
-            bytes: pages * PAGE_SIZE as u64 + manifest.file_size,
+            bytes: pages * PAGE_SIZE as u64 + manifest.file.size,
             pages,
             signature: manifest.settings.signature,
             length: manifest.settings.length,
@@ -58,6 +62,8 @@ impl Snapshot {
             metric: manifest.settings.metric,
             polynomial: manifest.settings.degree,
             trim: manifest.settings.trim,
+            offsets: offsets
+                .map(|offsets| offsets.by_channel[..manifest.settings.channels.unwrap_or(0)].to_vec()),
             crs: self.crs(),
             units: self.units(),
             fields: manifest.fields.clone(),

@@ -14,7 +14,11 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
-pub struct Options(Settings);
+pub struct Options {
+    settings: Settings,
+    /// Apart from the settings, which cannot leave it open.
+    metric: Option<Metric>,
+}
 
 impl Options {
     /// The defaults.
@@ -24,40 +28,51 @@ impl Options {
 
     /// How shapes become series. By default `multiscale` for outlines and `zscore` for series.
     pub fn signature(self, signature: Signature) -> Self {
-        Self(Settings { signature: Some(signature), ..self.0 })
+        Self { settings: Settings { signature: Some(signature), ..self.settings }, ..self }
     }
 
     /// The points in a signature, from 8 to 4,096. By default 128 for outlines, and a series' own length.
     /// Series of another length are resampled if this is set, and refused if not.
     pub fn length(self, length: usize) -> Self {
-        Self(Settings { length: Some(length), resample: true, ..self.0 })
+        Self { settings: Settings { length: Some(length), resample: true, ..self.settings }, ..self }
     }
 
     /// The inner distance. By default Euclidean.
     pub fn metric(self, metric: Metric) -> Self {
-        Self(Settings { metric, ..self.0 })
+        Self { metric: Some(metric), ..self }
     }
 
     /// The most centres in a segment. By default there is one for every few hundred shapes. With 1, a
     /// segment has the published layout.
     pub fn centres(self, centres: usize) -> Self {
-        Self(Settings { centres: Some(centres.min(SegmentEntry::MAX_ROWS as usize)), ..self.0 })
+        Self {
+            settings: Settings {
+                centres: Some(centres.min(SegmentEntry::MAX_ROWS as usize)),
+                ..self.settings
+            },
+            ..self
+        }
     }
 
     /// Also keeps a polynomial of this degree, from 2 to 10, for each shape, for
     /// [`Method::Polynomial`](crate::Method::Polynomial). 6 works well. Every shape must then be an outline.
     pub fn polynomial(self, degree: usize) -> Self {
-        Self(Settings { degree: Some(degree), ..self.0 })
+        Self { settings: Settings { degree: Some(degree), ..self.settings }, ..self }
+    }
+
+    pub(super) fn chosen_metric(&self) -> Option<Metric> {
+        self.metric
     }
 
     /// Takes stalks and fibres off every outline, whether it is stored or searched for: the parts that are thinner than
     /// this percentage, from 0.1 to 50, of its greatest thickness. 5 suits the stalks of leaves.
     pub fn trim(self, percent: f64) -> Self {
-        Self(Settings { trim: Some(percent).filter(|&percent| percent != 0.0), ..self.0 })
+        let trim = Some(percent).filter(|&percent| percent != 0.0);
+        Self { settings: Settings { trim, ..self.settings }, ..self }
     }
 
     pub(super) fn settings(&self) -> Result<Settings> {
-        let Self(settings) = *self;
+        let settings = Settings { metric: self.metric.unwrap_or_default(), ..self.settings };
         if let Some(degree) = settings.degree {
             check_degree(degree)?;
         }

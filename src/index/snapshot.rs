@@ -32,6 +32,8 @@ pub(super) struct State {
     pub segments: Vec<Arc<Segment>>,
     /// For each segment of a shard, the position in `manifest` of each of its own field names. Empty for one index.
     pub field_numbers: Vec<Arc<[usize]>>,
+    /// If it is of a folder of shards: each one's own snapshot, in the order of their paths.
+    pub shards: Vec<Snapshot>,
     /// `None` until the first shape has settled the signature.
     pub plan: Option<SignaturePlan>,
 }
@@ -85,7 +87,7 @@ impl Snapshot {
                 None => Arc::new(Segment::open(disk, path, entry, &manifest.settings)?),
             });
         }
-        Ok(Self::new(State { path: path.to_owned(), manifest, segments, field_numbers: Vec::new(), plan }))
+        Ok(Self::new(State { segments, plan, ..State::empty(path, manifest) }))
     }
 
     pub(super) fn new(state: State) -> Self {
@@ -201,6 +203,19 @@ impl Snapshot {
 }
 
 impl State {
+    /// With no segment open.
+    pub fn empty(path: &Path, manifest: Manifest) -> Self {
+        let path = path.to_owned();
+        Self {
+            path,
+            manifest,
+            segments: Vec::new(),
+            field_numbers: Vec::new(),
+            shards: Vec::new(),
+            plan: None,
+        }
+    }
+
     /// The segment that an entry of another manifest names, if it is open here.
     fn open_segment(&self, wanted: &SegmentEntry) -> Option<&Arc<Segment>> {
         let is_same = |entry: &SegmentEntry| {

@@ -7,8 +7,8 @@ use super::{Snapshot, Writer};
 use crate::shape::{Contour, Measured, Recipe};
 use crate::{Crs, Error, Frame, Geometry, Outline, Result, Shape, Signature, Units};
 
-const CRS_NOTE: &str = "crs";
-const UNITS_NOTE: &str = "units";
+pub(super) const CRS_NOTE: &str = "crs";
+pub(super) const UNITS_NOTE: &str = "units";
 
 /// The field that names a shape's units, if its sizes cannot be put in the index's.
 pub(super) const SIZE_MARK: &str = "size_in";
@@ -142,6 +142,25 @@ impl Snapshot {
             _ => return None,
         };
         self.state.manifest.fields.iter().any(|name| name == mark).then_some(mark)
+    }
+
+    /// Refuses a question about `field`, if that is a size or a place and two shards measure it otherwise.
+    pub(super) fn refuse_mixed_shards(&self, field: &str) -> Result<()> {
+        let differ: fn(&Space, &Space) -> bool = match field {
+            "area" | "perimeter" => |a, b| a.units != b.units,
+            "x" | "y" => |a, b| a != b,
+            _ => return Ok(()),
+        };
+        let mut declaring = self.state.shards.iter().filter(|shard| shard.units().is_some());
+        let Some(first) = declaring.next() else { return Ok(()) };
+        let Some(other) = declaring.find(|other| differ(&first.space(), &other.space())) else {
+            return Ok(());
+        };
+        let cause = format!(
+            "its {field} is in other units, or on another map, than that of {}",
+            first.path().display()
+        );
+        Err(Error::input(other.path().display(), cause))
     }
 
     /// Refuses a question about `field`, if any shape has this mark.

@@ -89,7 +89,11 @@ impl Writer {
     }
 
     pub(super) fn create_on(disk: Arc<dyn Disk>, path: &Path, options: &Options) -> Result<Self> {
-        let manifest = Manifest { settings: options.settings()?, ..Manifest::default() };
+        Self::create_with(disk, path, Manifest { settings: options.settings()?, ..Manifest::default() })
+    }
+
+    /// `manifest` names no segment.
+    pub(super) fn create_with(disk: Arc<dyn Disk>, path: &Path, manifest: Manifest) -> Result<Self> {
         let before = Snapshot::of_manifest(&*disk, path, manifest, None)?;
         Ok(Self::new(Transaction::create(disk, path)?, before))
     }
@@ -119,9 +123,9 @@ impl Writer {
 
     /// Has everything that this writer does end with [`Error::Interrupted`] soon after `stop` is requested. It takes the
     /// place of any other watcher.
-    pub fn stopped_by(mut self, stop: &Stop) -> Self {
-        self.before = self.before.stopped_by(stop);
-        self.watched(stop.clone())
+    pub fn stop_on(&mut self, stop: &Stop) {
+        self.before = self.before.clone().stopped_by(stop);
+        self.watcher = Box::new(stop.clone());
     }
 
     /// The index as it was when this writer was made.
@@ -203,6 +207,22 @@ impl Writer {
 
     /// Makes the changes durable, and visible to every snapshot that is taken afterwards.
     pub fn commit(mut self) -> Result<()> {
+        self.write_segments()?;
+        self.publish()
+    }
+
+    /// Commits a new index, unless `check` objects to it as it would be.
+    pub(super) fn commit_if(mut self, check: impl FnOnce(&Snapshot) -> Result<()>) -> Result<()> {
+        self.write_segments()?;
+        let transaction = &self.transaction;
+        let snapshot =
+            Snapshot::of_manifest(transaction.disk(), transaction.dir(), self.manifest.clone(), None)?;
+        check(&snapshot.named(transaction.home()))?;
+        self.publish()
+    }
+
+    /// Has the manifest name segments that hold all the shapes, merged as the policy says.
+    fn write_segments(&mut self) -> Result<()> {
         self.ensure_sound()?;
         // The build can use this memory.
         self.staged_ids = IdSet::default();
@@ -216,6 +236,10 @@ impl Writer {
             };
             self.manifest.segments.splice(group, merged);
         }
+        Ok(())
+    }
+
+    fn publish(self) -> Result<()> {
         if self.watcher.should_stop() {
             return Err(Error::Interrupted);
         }
@@ -247,8 +271,9 @@ impl Writer {
         let settings = self.manifest.settings;
         let recipe = match settings.recipe() {
             Some(recipe) => recipe,
-            None => Recipe::choose(settings.signature, settings.length, settings.trim, &first.geometry)
-                .map_err(|cause| first.error(cause))?,
+            None => {
+                Recipe::choose(settings.choices(), &first.geometry).map_err(|cause| first.error(cause))?
+            }
         };
         for batch in shapes.chunks(BATCH.min(self.policy.segment_rows)) {
             // A segment is written only between batches, so each id is either staged or found by the preparer.
@@ -420,6 +445,12 @@ impl Preparer<'_> {
             }
         }
         let measured = self.space.apply(self.recipe, shape)?;
+        if let Some(rounding) = measured.ruinous_rounding {
+            return Err(shape.error(format!(
+                "the raw signature keeps about seven digits, and would move these values by {rounding:.1e}, which is \
+                 much for how little they vary; scale or centre all series alike, or use the zscore signature"
+            )));
+        }
         let outline = shape.geometry.outline().zip(measured.contour.as_ref());
         let measures = outline.map(|(outline, contour)| self.space.measure(outline, contour));
         let readers = self.segments.iter().map(|segment| segment.reader(None));

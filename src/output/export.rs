@@ -38,12 +38,33 @@ fn write_npy(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Result<()
     let info = snapshot.info();
     let shape = [Some(info.shapes), info.channels.filter(|&channels| channels > 1), info.length.or(Some(0))];
     let shape: Vec<u64> = shape.into_iter().flatten().map(|size| size as u64).collect();
+    match &info.offsets {
+        None => write_rows(snapshot, &shape, path, out, |series| series),
+        Some(offsets) => write_rows(snapshot, &shape, path, out, |series| with_offsets(&series, offsets)),
+    }
+}
+
+fn write_rows<T: npyz::AutoSerialize>(
+    snapshot: &Snapshot,
+    shape: &[u64],
+    path: &Path,
+    out: &mut dyn Write,
+    row_of: impl Fn(Vec<f32>) -> Vec<T>,
+) -> Result<()> {
     let mut array =
-        npyz::WriteOptions::<f32>::new().default_dtype().shape(&shape).writer(out).begin_nd().at(path)?;
+        npyz::WriteOptions::<T>::new().default_dtype().shape(shape).writer(out).begin_nd().at(path)?;
     for stored in snapshot.shapes() {
-        array.extend(stored?.series).at(path)?;
+        array.extend(row_of(stored?.series)).at(path)?;
     }
     array.finish().at(path)
+}
+
+/// A raw series as it was given, which takes `f64`.
+fn with_offsets(series: &[f32], offsets: &[f64]) -> Vec<f64> {
+    let channels = series.chunks(series.len() / offsets.len()).zip(offsets);
+    channels
+        .flat_map(|(channel, offset)| channel.iter().map(move |&value| f64::from(value) + offset))
+        .collect()
 }
 
 fn write_csv(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Result<()> {
@@ -57,8 +78,12 @@ fn write_csv(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Result<()
     table.write_record(header).map_err(io::Error::from).at(path)?;
     for stored in snapshot.shapes() {
         let StoredShape { id, label, series, .. } = stored?;
-        let row = (spreadsheet_text(&id), label.as_deref().map(spreadsheet_text), series);
-        table.serialize(row).map_err(io::Error::from).at(path)?;
+        let names = (spreadsheet_text(&id), label.as_deref().map(spreadsheet_text));
+        let written = match &info.offsets {
+            None => table.serialize((names, series)),
+            Some(offsets) => table.serialize((names, with_offsets(&series, offsets))),
+        };
+        written.map_err(io::Error::from).at(path)?;
     }
     table.flush().at(path)
 }

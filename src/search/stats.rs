@@ -31,3 +31,22 @@ pub struct Stats {
     /// `pages_read`, by the part of the file.
     pub pages_by_region: BTreeMap<Region, u64>,
 }
+
+impl Stats {
+    /// Counts the cost of another search too.
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.micros += other.micros;
+        self.pages_read += other.pages_read;
+        self.series_read += other.series_read;
+        self.rotation_distances += other.rotation_distances;
+        self.inner_distances += other.inner_distances;
+        self.primitive_ops += other.primitive_ops;
+        self.magnitude_bounds += other.magnitude_bounds;
+        self.brief_bounds += other.brief_bounds;
+        self.full_bounds += other.full_bounds;
+        self.profile_bounds += other.profile_bounds;
+        for (&region, pages) in &other.pages_by_region {
+            *self.pages_by_region.entry(region).or_default() += pages;
+        }
+    }
+}

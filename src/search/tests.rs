@@ -8,7 +8,7 @@ use super::{Method, Nearest, Search, Target, exact};
 use crate::codec::{Code, Full, Record};
 use crate::distance::{Comparison, Fourier, Metric, Scorer};
 use crate::segment::{self, Reader, Region, Segment, Staging};
-use crate::shape::{Dims, Recipe, Signature};
+use crate::shape::{Dims, Offsets, Recipe, Signature};
 use crate::storage::{PageNo, RealDisk, Row, RowSet, Settings, Transaction};
 
 const DIMS: Dims = Dims { length: 256, channels: 1 };
@@ -32,7 +32,13 @@ fn segment_in(folder: &std::path::Path, random: &mut fastrand::Rng) -> Segment {
             .unwrap();
     }
     let mut settings = Settings::default();
-    settings.settle(Recipe { signature: Signature::Raw, dims: DIMS, resample: false, trim: None });
+    settings.settle(Recipe {
+        signature: Signature::Raw,
+        dims: DIMS,
+        resample: false,
+        trim: None,
+        offsets: Offsets::default(),
+    });
     let entry = segment::build(staging, &settings, &mut transaction, &()).unwrap();
     Segment::open(&RealDisk, transaction.dir(), &entry, &settings).unwrap()
 }

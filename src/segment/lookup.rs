@@ -24,7 +24,34 @@ fn row_of(entry: u64) -> Row {
     Row(entry as u32)
 }
 
+/// An entry, taken apart.
+pub(crate) struct LookupEntry {
+    pub hash: u32,
+    pub row: Row,
+}
+
 impl Reader<'_> {
+    /// Up to `count`, with the least hashes.
+    pub fn first_lookup_entries(self, count: usize) -> Result<impl Iterator<Item = LookupEntry>> {
+        let entries: &[u64] = self.array(Region::Lookup, 0..count.min(self.len_of::<u64>(Region::Lookup)))?;
+        Ok(entries.iter().map(|&entry| LookupEntry { hash: hash_of(entry), row: row_of(entry) }))
+    }
+
+    /// The rows whose id or source has the hash of an id or a source in `other`.
+    pub fn rows_with_hashes_in(self, other: Reader) -> Result<Vec<Row>> {
+        self.prefetch_region(Region::Lookup);
+        other.prefetch_region(Region::Lookup);
+        let mut theirs = other.first_lookup_entries(usize::MAX)?.map(|entry| entry.hash).peekable();
+        let mut rows = Vec::new();
+        for LookupEntry { hash, row } in self.first_lookup_entries(usize::MAX)? {
+            while theirs.next_if(|&their_hash| their_hash < hash).is_some() {}
+            if theirs.peek() == Some(&hash) {
+                rows.push(row);
+            }
+        }
+        Ok(rows)
+    }
+
     /// The rows with this id, deleted or not.
     pub fn find_id(self, id: &str) -> Result<Vec<Row>> {
         self.find(id, |record| record.id == id)

@@ -8,7 +8,7 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use super::layout::{WORD, series_words, shift_bytes};
 use super::{Reader, Region};
-use crate::distance::{Interval, Metric};
+use crate::distance::{F32_UNDERFLOW, Interval, Metric};
 use crate::shape::{Dims, LARGEST_VALUE};
 use crate::storage::Row;
 use crate::vector::{LANES, greatest_by, rounded, sort_lanes, vectorised};
@@ -86,7 +86,7 @@ impl DistanceList<'_> {
 
     pub fn distance(&self, index: usize) -> Interval {
         let distance = f64::from(self.codes[index]) * self.step;
-        Interval::around(distance, self.step + distance * self.rounding)
+        Interval::around(distance, self.step + distance * self.rounding + F32_UNDERFLOW)
     }
 
     /// From 1 to `n / 2`.

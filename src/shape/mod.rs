@@ -4,6 +4,7 @@ mod crs;
 mod frame;
 mod metadata;
 mod multiscale;
+mod offsets;
 mod outline;
 mod path;
 mod plane;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub use crs::Crs;
 pub use frame::{Frame, Units};
 pub use metadata::{Metadata, Value};
+pub(crate) use offsets::Offsets;
 pub(crate) use outline::Contour;
 pub use outline::Outline;
 pub(crate) use plane::LocalPlane;
@@ -24,7 +26,7 @@ pub(crate) use polynomial::check_degree;
 pub use polynomial::{DEGREES, Polynomial};
 #[cfg(feature = "formats")]
 pub(crate) use signature::resampled;
-pub(crate) use signature::{Dims, LARGEST_VALUE, Measured, Recipe};
+pub(crate) use signature::{Choices, Dims, LARGEST_VALUE, Measured, Recipe};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
 pub(crate) use trim::TRIMS;
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::outline::KEPT_POINTS;
-use super::{Contour, Geometry, multiscale};
+use super::{Contour, Geometry, Offsets, multiscale};
 use crate::Error;
 use crate::error::choose;
 use crate::vector::{first_unfinite, greatest_by, sum_by, vectorised};
@@ -115,6 +115,16 @@ pub(crate) struct Recipe {
     pub resample: bool,
     /// The percentage of an outline's greatest thickness below which its parts are taken off.
     pub trim: Option<f64>,
+    /// Zero but for raw series.
+    pub offsets: Offsets,
+}
+
+/// What is known of a recipe before the first shape.
+pub(crate) struct Choices {
+    pub signature: Option<Signature>,
+    pub length: Option<usize>,
+    pub trim: Option<f64>,
+    pub offsets: Option<Offsets>,
 }
 
 /// What a recipe makes of a shape.
@@ -123,18 +133,16 @@ pub(crate) struct Measured {
     pub series: Vec<f32>,
     /// If the shape is an outline.
     pub contour: Option<Contour>,
+    /// For a raw series that `f32` cannot hold well enough to store: how far a value has moved.
+    pub ruinous_rounding: Option<f64>,
 }
 
 impl Recipe {
     const OUTLINE_LENGTH: usize = 128;
 
     /// Fills in from the first shape what the user left open.
-    pub fn choose(
-        signature: Option<Signature>,
-        length: Option<usize>,
-        trim: Option<f64>,
-        first: &Geometry,
-    ) -> Result<Self, String> {
+    pub fn choose(choices: Choices, first: &Geometry) -> Result<Self, String> {
+        let Choices { signature, length, trim, offsets } = choices;
         let signature = signature.unwrap_or(Signature::default_for(first));
         let own = match first {
             Geometry::Series { values, channels } => dims_of(values, *channels)?,
@@ -150,13 +158,26 @@ impl Recipe {
                 own.length
             ));
         }
-        Ok(Self { signature, dims, resample: length.is_some(), trim })
+        let mut recipe =
+            Self { signature, dims, resample: length.is_some(), trim, offsets: offsets.unwrap_or_default() };
+        if let (Signature::Raw, None, Geometry::Series { values, channels }) = (signature, offsets, first) {
+            recipe.offsets = Offsets::choose(&recipe.of_series(values, *channels)?, dims.length);
+        }
+        Ok(recipe)
     }
 
     pub fn apply(&self, geometry: &Geometry) -> Result<Measured, String> {
         match geometry {
             Geometry::Series { values, channels } => {
-                Ok(Measured { series: narrowed(&self.of_series(values, *channels)?)?, contour: None })
+                let mut series = self.of_series(values, *channels)?;
+                let mut ruinous_rounding = None;
+                if self.signature == Signature::Raw {
+                    ruinous_rounding = self.offsets.subtract_from(&mut series, self.dims.length);
+                }
+                Ok(Measured { series: narrowed(&series)?, contour: None, ruinous_rounding })
+            }
+            Geometry::Outline(_) if !self.offsets.is_zero() => {
+                Err("this is an outline, and the index holds raw series that lie far from zero".to_owned())
             }
             Geometry::Outline(outline) => {
                 self.expect_channels(self.signature.outline_channels())?;
@@ -165,7 +186,7 @@ impl Recipe {
                 let contour = outline.trimmed_contour(points, self.trim)?;
                 let values =
                     self.of_contour(&contour).ok_or("the outline winds too tightly to be measured")?;
-                Ok(Measured { series: narrowed(&values)?, contour: Some(contour) })
+                Ok(Measured { series: narrowed(&values)?, contour: Some(contour), ruinous_rounding: None })
             }
         }
     }

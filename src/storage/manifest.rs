@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use super::{Disk, FileName, RowSet, Version, manifest_codec};
+use super::{Disk, FileName, RealDisk, RowSet, Version, manifest_codec};
 use crate::distance::Metric;
 use crate::error::At;
-use crate::shape::{Dims, Recipe, Signature};
+use crate::shape::{Choices, Dims, Offsets, Recipe, Signature};
 use crate::{Error, Result};
 
 /// What is fixed when an index is created. The first shape settles what its creator left open.
@@ -24,18 +24,30 @@ pub(crate) struct Settings {
     pub degree: Option<usize>,
     /// The percentage of an outline's greatest thickness below which its parts are taken off.
     pub trim: Option<f64>,
+    pub offsets: Option<Offsets>,
 }
 
 impl Settings {
     pub fn recipe(&self) -> Option<Recipe> {
         let dims = Dims { length: self.length?, channels: self.channels? };
-        Some(Recipe { signature: self.signature?, dims, resample: self.resample, trim: self.trim })
+        Some(Recipe {
+            signature: self.signature?,
+            dims,
+            resample: self.resample,
+            trim: self.trim,
+            offsets: self.offsets?,
+        })
+    }
+
+    pub fn choices(&self) -> Choices {
+        Choices { signature: self.signature, length: self.length, trim: self.trim, offsets: self.offsets }
     }
 
     pub fn settle(&mut self, recipe: Recipe) {
         self.signature = Some(recipe.signature);
         self.length = Some(recipe.dims.length);
         self.channels = Some(recipe.dims.channels);
+        self.offsets = Some(recipe.offsets);
     }
 }
 
@@ -57,12 +69,18 @@ impl SegmentEntry {
     }
 }
 
+/// The file that a manifest was read from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ManifestFile {
+    pub size: u64,
+    pub checksum: u32,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Manifest {
     /// Of the file that this was read from. A commit writes the current one.
     pub version: Version,
-    /// The bytes in that file.
-    pub file_size: u64,
+    pub file: ManifestFile,
     /// Counts commits, from 1.
     pub generation: u64,
     /// Every published segment's number is below this.
@@ -77,6 +95,14 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    /// Whether this is still the manifest of an index, by its generation. The checksum tells it from another index that
+    /// has taken its place.
+    pub fn is_still_in(&self, dir: &Path) -> bool {
+        let stamp =
+            RealDisk::open_regular(&FileName::Manifest.within(dir)).and_then(manifest_codec::read_stamp);
+        stamp.is_ok_and(|stamp| stamp.generation == self.generation && stamp.file == self.file)
+    }
+
     /// A missing or empty manifest is an error, never an empty index.
     pub fn load(disk: &dyn Disk, dir: &Path) -> Result<Self> {
         let path = FileName::Manifest.within(dir);

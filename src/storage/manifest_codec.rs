@@ -1,14 +1,15 @@
 //! The manifest's bytes: a decoder for every version, and an encoder for the current one.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use byteorder::{LE, ReadBytesExt, WriteBytesExt};
 
+use super::manifest::ManifestFile;
 use super::{Manifest, RowSet, SegmentEntry, Settings, Version};
 use crate::distance::Metric;
-use crate::shape::{DEGREES, Dims, LENGTHS, Signature, TRIMS};
+use crate::shape::{DEGREES, Dims, LENGTHS, Offsets, Signature, TRIMS};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"RIDXMANI";
@@ -28,16 +29,33 @@ pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Manifest> {
     if found > supported {
         return Err(Error::NewerFormat { path: path.to_owned(), found, supported });
     }
-    if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+    let file = ManifestFile { size: bytes.len() as u64, checksum: u32::from_le_bytes(*checksum) };
+    if crc32fast::hash(body) != file.checksum {
         return Err(damaged("the manifest does not match its checksum"));
     }
     let version = Version::from_number(found).ok_or_else(|| damaged("there is no format version 0"))?;
     match read_manifest(&mut input, version) {
-        Ok(manifest) => Ok(Manifest { file_size: bytes.len() as u64, ..manifest }),
+        Ok(manifest) => Ok(Manifest { file, ..manifest }),
         Err(error) if error.kind() == ErrorKind::Unsupported => Err(Error::input(path.display(), error)),
         Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(cut_short()),
         Err(error) => Err(damaged(&error.to_string())),
     }
+}
+
+/// What tells one commit from another.
+pub(super) struct Stamp {
+    pub generation: u64,
+    pub file: ManifestFile,
+}
+
+/// Reads only the two ends of a manifest, and checks nothing.
+pub(super) fn read_stamp(mut file: impl Read + Seek) -> io::Result<Stamp> {
+    const CHECKSUM: usize = size_of::<u32>();
+    let mut start = [0; MAGIC.len() + size_of::<u32>() + size_of::<u64>()];
+    file.read_exact(&mut start)?;
+    let generation = u64::from_le_bytes(*start.last_chunk().expect("the generation comes last"));
+    let size = file.seek(SeekFrom::End(-(CHECKSUM as i64)))? + CHECKSUM as u64;
+    Ok(Stamp { generation, file: ManifestFile { size, checksum: file.read_u32::<LE>()? } })
 }
 
 fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
@@ -58,7 +76,16 @@ fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
     numbers.push(next_segment);
     require(numbers.is_sorted_by(|a, b| a < b), "a segment's number is repeated or out of range")?;
     require(segments.is_empty() || settings.recipe().is_some(), "there are segments but no signature")?;
-    Ok(Manifest { version, file_size: 0, generation, next_segment, settings, fields, notes, segments })
+    Ok(Manifest {
+        version,
+        file: ManifestFile::default(),
+        generation,
+        next_segment,
+        settings,
+        fields,
+        notes,
+        segments,
+    })
 }
 
 fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
@@ -73,13 +100,29 @@ fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
         Version::One => None,
         Version::Two => Some(input.read_f64::<LE>()?).filter(|&percent| percent != 0.0),
     };
+    let offsets = match version {
+        Version::One => channels.map(|_| Offsets::default()),
+        Version::Two => read_offsets(input)?,
+    };
 
     require(trim.is_none_or(|percent| TRIMS.contains(&percent)), "the trim is out of range")?;
     let has_known_degree = degree.is_none_or(|degree| DEGREES.contains(&degree));
     require(has_known_degree, "the polynomials' degree is out of range")?;
     let dims = Dims { length: length.unwrap_or(*LENGTHS.start()), channels: channels.unwrap_or(1) };
     require(dims.is_valid(), "the signature's size is out of range")?;
-    Ok(Settings { signature, length, channels, resample, metric, centres, degree, trim })
+    Ok(Settings { signature, length, channels, resample, metric, centres, degree, trim, offsets })
+}
+
+fn read_offsets(input: &mut &[u8]) -> io::Result<Option<Offsets>> {
+    if input.read_u8()? == 0 {
+        return Ok(None);
+    }
+    let mut offsets = Offsets { first_range: input.read_f64::<LE>()?, ..Offsets::default() };
+    input.read_f64_into::<LE>(&mut offsets.by_channel)?;
+    let is_finite =
+        offsets.first_range.is_finite() && offsets.by_channel.iter().all(|offset| offset.is_finite());
+    require(is_finite, "an offset is out of range")?;
+    Ok(Some(offsets))
 }
 
 fn read_signature(input: &mut &[u8]) -> io::Result<Option<Signature>> {
@@ -179,7 +222,15 @@ fn write_settings(out: &mut impl Write, settings: &Settings) -> io::Result<()> {
     }
     out.write_u8(settings.resample.into())?;
     out.write_f64::<LE>(settings.metric.p())?;
-    out.write_f64::<LE>(settings.trim.unwrap_or(0.0))
+    out.write_f64::<LE>(settings.trim.unwrap_or(0.0))?;
+    out.write_u8(settings.offsets.is_some().into())?;
+    if let Some(offsets) = settings.offsets {
+        out.write_f64::<LE>(offsets.first_range)?;
+        for offset in offsets.by_channel {
+            out.write_f64::<LE>(offset)?;
+        }
+    }
+    Ok(())
 }
 
 fn write_segment(out: &mut impl Write, segment: &SegmentEntry) -> io::Result<()> {

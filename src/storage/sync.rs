@@ -15,7 +15,7 @@ pub(super) fn file_data(file: &File) -> io::Result<()> {
 }
 
 /// The names in a directory. Some shares cannot sync one at all, and order such changes by themselves.
-pub(super) fn directory(path: &Path) -> io::Result<()> {
+pub(crate) fn directory(path: &Path) -> io::Result<()> {
     match open_directory(path).and_then(|directory| file(&directory)) {
         Err(error) if is_unsupported(&error) => Ok(()),
         // Not every kind of volume lets a directory be opened for writing.

@@ -46,7 +46,10 @@ fn a_build_stops_within_one_cell_and_leaves_nothing() {
     let mut writer =
         Writer::create(scratch.path("index"), &Options::new().metric(Metric::new(3.0).unwrap())).unwrap();
     writer.add_all(&long_noise(200)).unwrap();
-    assert_stops(|stop| writer.stopped_by(stop).commit());
+    assert_stops(|stop| {
+        writer.stop_on(stop);
+        writer.commit()
+    });
     assert!(scratch.list("").is_empty());
 }
 
@@ -57,7 +60,8 @@ fn a_stop_that_came_before_ends_every_pass_over_the_shapes() {
     let stop = Stop::new();
     stop.request();
     let snapshot = index.snapshot().unwrap().stopped_by(&stop);
-    let mut writer = index.writer().unwrap().stopped_by(&stop);
+    let mut writer = index.writer().unwrap();
+    writer.stop_on(&stop);
     let outcomes = [
         snapshot.filter(&["id>a".parse().unwrap()]).map(drop),
         snapshot.shapes().next().unwrap().map(drop),
