@@ -1,10 +1,10 @@
 //! Records: each shape's id, label and metadata.
 //!
-//! They lie in a heap of items, each behind its length. An item is a record, or the name of a source that records
-//! share.
+//! They lie in a heap of items, each behind its length. An item is a record, or the name or the origin of a source,
+//! which records share.
 
 use crate::Result;
-use crate::shape::Value;
+use crate::shape::{Origin, Value};
 
 /// The most bytes in the length before an item.
 pub(crate) const LONGEST_LENGTH: usize = 10;
@@ -18,6 +18,12 @@ mod tag {
     /// Text that is the same as the record's source.
     pub const SOURCE: u8 = 4;
     pub const INTEGER: u8 = 5;
+}
+
+/// The bits that say what follows a record's id.
+mod has {
+    pub const LABEL: u8 = 1;
+    pub const ORIGIN: u8 = 2;
 }
 
 /// A [`Value`], borrowed.
@@ -63,15 +69,17 @@ pub(crate) struct Record<'a> {
     pub id: String,
     pub label: Option<&'a str>,
     pub source: Option<&'a str>,
+    pub origin: Option<Origin<&'a str>>,
     pub fields: Vec<Field<'a>>,
     /// Where its outline starts in the region of outlines. Encoding takes this from [`Links`] instead.
     pub outline_offset: Option<usize>,
 }
 
 /// Where the things that a record points to will lie.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Links {
     pub source_offset: Option<usize>,
+    pub origin_offset: Option<usize>,
     pub outline_offset: Option<usize>,
 }
 
@@ -88,9 +96,12 @@ impl<'a> Record<'a> {
             }
             None => put_item(out, self.id.as_bytes()),
         }
-        out.push(self.label.is_some().into());
+        out.push(self.label.map_or(0, |_| has::LABEL) | links.origin_offset.map_or(0, |_| has::ORIGIN));
         if let Some(label) = self.label {
             put_item(out, label.as_bytes());
+        }
+        if let Some(offset) = links.origin_offset {
+            put_number(out, offset);
         }
         for field in &self.fields {
             put_number(out, field.number);
@@ -114,10 +125,18 @@ impl<'a> Record<'a> {
             let Some(Ok(name)) = item(offset)?.map(str::from_utf8) else { return Ok(None) };
             source = Some(name);
         }
-        Ok(Self::decode_after_source(&mut body, source))
+        let Some((mut record, origin_offset)) = Self::decode_after_source(&mut body, source) else {
+            return Ok(None);
+        };
+        if let Some(offset) = origin_offset {
+            let Some(origin) = item(offset)?.and_then(take_origin) else { return Ok(None) };
+            record.origin = Some(origin);
+        }
+        Ok(Some(record))
     }
 
-    fn decode_after_source(body: &mut &'a [u8], source: Option<&'a str>) -> Option<Self> {
+    /// The record without its origin, and the offset of that.
+    fn decode_after_source(body: &mut &'a [u8], source: Option<&'a str>) -> Option<(Self, Option<usize>)> {
         let outline_offset = take_option(body)?;
         let source_at = take_option(body)?;
         let stored_id = take_text(body)?;
@@ -125,16 +144,31 @@ impl<'a> Record<'a> {
             Some(at) => [stored_id.get(..at)?, source?, stored_id.get(at..)?].concat(),
             None => stored_id.to_owned(),
         };
-        let has_label = *body.split_off_first()? != 0;
-        let label = if has_label { Some(take_text(body)?) } else { None };
+        let follows = *body.split_off_first()?;
+        let label = if follows & has::LABEL != 0 { Some(take_text(body)?) } else { None };
+        let origin_offset = if follows & has::ORIGIN != 0 { Some(take_number(body)?) } else { None };
         let mut fields = Vec::new();
         while !body.is_empty() {
             let number = take_number(body)?;
             let value = take_value(body, source)?;
             fields.push(Field { number, value });
         }
-        Some(Self { id, label, source, fields, outline_offset })
+        Some((Self { id, label, source, origin: None, fields, outline_offset }, origin_offset))
     }
+}
+
+/// Writes a whole item.
+pub(crate) fn put_origin(out: &mut Vec<u8>, origin: Origin<&str>) {
+    let mut body = Vec::from(origin.fingerprint.to_le_bytes());
+    put_number(&mut body, origin.reading);
+    body.extend(origin.place.as_bytes());
+    put_item(out, &body);
+}
+
+fn take_origin(body: &[u8]) -> Option<Origin<&str>> {
+    let (fingerprint, mut rest) = body.split_first_chunk()?;
+    let reading = take_number(&mut rest)?;
+    Some(Origin { place: str::from_utf8(rest).ok()?, reading, fingerprint: u32::from_le_bytes(*fingerprint) })
 }
 
 fn put_value(out: &mut Vec<u8>, value: ValueRef, source: Option<&str>) {

@@ -22,6 +22,8 @@ mod rows;
 mod searching;
 mod shards;
 mod snapshot;
+#[cfg(feature = "formats")]
+mod sources;
 mod space;
 mod stored;
 mod verify;
@@ -37,5 +39,7 @@ pub use options::Options;
 pub use query::{Query, QueryOptions};
 pub use shards::{ShardListing, Shards};
 pub use snapshot::Snapshot;
+#[cfg(feature = "formats")]
+pub(crate) use sources::StoredSource;
 pub use stored::StoredShape;
 pub use writer::Writer;

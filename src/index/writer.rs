@@ -16,7 +16,7 @@ use super::{Condition, Deletion, Options, Snapshot};
 use crate::codec::{Field, Record, polynomial};
 use crate::progress::Tally;
 use crate::segment::{self, Segment, Staging, StoredOutline};
-use crate::shape::{Measured, Recipe};
+use crate::shape::{Measured, Origin, Recipe};
 use crate::storage::{Disk, Manifest, RealDisk, SegmentEntry, Transaction};
 use crate::{Error, Polynomial, Result, RowAddress, Shape, Stop, Value, Watcher};
 
@@ -337,6 +337,7 @@ impl Writer {
                 id: shape.id.clone(),
                 label: shape.label.as_deref().or(inherited_label.as_deref()),
                 source: shape.source.as_deref(),
+                origin: shape.origin.as_deref().map(Origin::borrowed),
                 fields: fields.iter().map(|&field| writer.numbered(field)).collect(),
                 outline_offset: None,
             };

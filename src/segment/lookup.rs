@@ -1,15 +1,17 @@
-//! Finds rows by id or by source, through a sorted array of `hash << 32 | row`.
+//! Finds rows by id, by source or by its place, through a sorted array of `hash << 32 | row`.
 
 use super::{Reader, Region, partition_point};
 use crate::Result;
 use crate::codec::Record;
 use crate::storage::Row;
 
-/// The entries that lead to a record: one for its id, and one for its source if that differs.
+/// The entries that lead to a record: one each for its id, its source and that source's place, where they differ.
 pub(super) fn entries(record: &Record, row: Row) -> impl Iterator<Item = u64> + use<> {
     let by_id = entry(&record.id, row);
     let by_source = record.source.filter(|&source| source != record.id).map(|source| entry(source, row));
-    std::iter::once(by_id).chain(by_source)
+    let is_new = |&place: &&str| place != record.id && Some(place) != record.source;
+    let by_place = record.origin.map(|origin| origin.place).filter(is_new).map(|place| entry(place, row));
+    std::iter::once(by_id).chain(by_source).chain(by_place)
 }
 
 fn entry(name: &str, row: Row) -> u64 {
@@ -60,6 +62,12 @@ impl Reader<'_> {
     /// The rows from this source, deleted or not.
     pub fn find_source(self, source: &str) -> Result<Vec<Row>> {
         self.find(source, |record| record.source == Some(source))
+    }
+
+    /// The rows whose source lay at this place, deleted or not.
+    #[cfg(feature = "formats")]
+    pub fn find_place(self, place: &str) -> Result<Vec<Row>> {
+        self.find(place, |record| record.origin.is_some_and(|origin| origin.place == place))
     }
 
     fn find(self, name: &str, matches: impl Fn(&Record) -> bool) -> Result<Vec<Row>> {

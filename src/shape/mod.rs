@@ -5,6 +5,7 @@ mod frame;
 mod metadata;
 mod multiscale;
 mod offsets;
+mod origin;
 mod outline;
 mod path;
 mod plane;
@@ -19,6 +20,7 @@ pub use crs::Crs;
 pub use frame::{Frame, Units};
 pub use metadata::{Metadata, Value};
 pub(crate) use offsets::Offsets;
+pub(crate) use origin::Origin;
 pub(crate) use outline::Contour;
 pub use outline::Outline;
 pub(crate) use plane::LocalPlane;
@@ -51,6 +53,7 @@ pub struct Shape {
     pub label: Option<String>,
     /// The file that it came from. [`Writer::replace`](crate::Writer::replace) goes by this too.
     pub source: Option<Arc<str>>,
+    pub(crate) origin: Option<Arc<Origin>>,
     /// Where it is in that file, for error messages.
     pub position: Option<Position>,
     /// Anything else to keep with it.
@@ -107,7 +110,15 @@ impl std::fmt::Display for Position {
 impl Shape {
     /// A shape with nothing but an id and its geometry.
     pub fn new(id: impl Into<String>, geometry: Geometry) -> Self {
-        Self { id: id.into(), label: None, source: None, position: None, metadata: Metadata::new(), geometry }
+        Self {
+            id: id.into(),
+            label: None,
+            source: None,
+            origin: None,
+            position: None,
+            metadata: Metadata::new(),
+            geometry,
+        }
     }
 
     /// A cyclic series with one channel.

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::partition::SortItem;
 use crate::Result;
 use crate::codec::Record;
-use crate::codec::record::{Links, put_item, take_item};
+use crate::codec::record::{Links, put_item, put_origin, take_item};
 use crate::progress::Tally;
 use crate::segment::{Reader, Region, StoredOutline, lookup};
-use crate::shape::Dims;
+use crate::shape::{Dims, Origin};
 use crate::storage::{Row, RowSet, Spool, SpoolSite, Spooled};
 
 /// Rows that are asked of the disk at a time.
@@ -37,7 +37,9 @@ pub(crate) struct Staging {
 
 struct StagedSource {
     name: String,
-    offset: usize,
+    origin: Option<Origin>,
+    /// With no outline.
+    links: Links,
 }
 
 /// Gives the shapes back, by their position in the order of arrival.
@@ -86,10 +88,8 @@ impl Staging {
     /// Returns its offset. The order of the records is the order in which shapes count as added.
     fn push_record(&mut self, record: &Record, outline: Option<StoredOutline>) -> Result<u64> {
         self.items.clear();
-        let links = Links {
-            source_offset: record.source.map(|source| self.source_offset(source)),
-            outline_offset: outline.map(|_| self.outlines.len()),
-        };
+        let to_source = record.source.map(|name| self.links_to(name, record.origin)).unwrap_or_default();
+        let links = Links { outline_offset: outline.map(|_| self.outlines.len()), ..to_source };
         self.body.clear();
         record.encode(links, &mut self.body);
         let offset = self.records.len() + self.items.len();
@@ -102,17 +102,23 @@ impl Staging {
         Ok(offset as u64)
     }
 
-    /// Adds an item for the source, unless the last record had the same.
-    fn source_offset(&mut self, name: &str) -> usize {
+    /// Adds items for the source and its origin, unless the last record had the same.
+    fn links_to(&mut self, name: &str, origin: Option<Origin<&str>>) -> Links {
         if let Some(last) = &self.last_source
             && last.name == name
+            && last.origin.as_ref().map(Origin::borrowed) == origin
         {
-            return last.offset;
+            return last.links;
         }
-        let offset = self.records.len();
+        let mut links = Links { source_offset: Some(self.records.len()), ..Links::default() };
         put_item(&mut self.items, name.as_bytes());
-        self.last_source = Some(StagedSource { name: name.to_owned(), offset });
-        offset
+        if let Some(origin) = origin {
+            links.origin_offset = Some(self.records.len() + self.items.len());
+            put_origin(&mut self.items, origin);
+        }
+        self.last_source =
+            Some(StagedSource { name: name.to_owned(), origin: origin.map(Origin::owned), links });
+        links
     }
 
     fn push_series(&mut self, series: &[f32], polynomial: &[f32], record_offset: u64) -> Result<()> {
