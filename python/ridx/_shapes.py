@@ -49,6 +49,7 @@ class Reading:
     table: Path | None = None
     skip_unreadable: bool = False
     strict: bool = False
+    afresh: bool = False
 
 
 class Instructions(NamedTuple):
@@ -59,6 +60,7 @@ class Instructions(NamedTuple):
     table: Path | None = None
     skip_unreadable: bool = False
     strict: bool = False
+    afresh: bool = False
     ids: list[str] | None = None
     labels: list[str | None] | None = None
     rows: list[dict[str, Any]] | None = None
@@ -76,6 +78,7 @@ def instructions(reading: Reading | None, ids: Any = None, labels: Any = None, m
         table=None if (table := settings.pop("table")) is None else path_of("table", table),
         skip_unreadable=flag_of("skip_unreadable", settings.pop("skip_unreadable")),
         strict=flag_of("strict", settings.pop("strict")),
+        afresh=flag_of("afresh", settings.pop("afresh")),
         settings=tuple(_setting(name, value) for name, value in settings.items() if value is not None),
         ids=None if ids is None else ids_of(ids),
         labels=None if labels is None else [None if _is_missing(x) else str(x) for x in list_of("labels", labels)],

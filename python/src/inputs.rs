@@ -104,6 +104,7 @@ pub struct Reading {
     table: Option<PathBuf>,
     skip_unreadable: bool,
     strict: bool,
+    afresh: bool,
     ids: Option<Vec<String>>,
     labels: Option<Vec<Option<String>>>,
     rows: Option<Vec<BTreeMap<String, Field>>>,
@@ -130,7 +131,8 @@ impl From<Field> for Value {
 
 impl Reading {
     pub fn into_options(self) -> Result<Inputs> {
-        let mut options = Inputs::default().skip_unreadable(self.skip_unreadable).strict(self.strict);
+        let mut options =
+            Inputs::default().skip_unreadable(self.skip_unreadable).strict(self.strict).afresh(self.afresh);
         for (option, value) in &self.settings {
             options = options.set(option, value)?;
         }

@@ -93,6 +93,16 @@ def test_replacing_a_file_is_what_the_command_does(tmp_path):
     assert len(by_python) == 3 and ids_in(by_python) == ids_in(by_command)
 
 
+def test_replacing_a_file_keeps_what_was_given_with_it(tmp_path, examples):
+    oak = examples / "leaves" / "oak"
+    index = ridx.create(tmp_path / "index", [oak / "1.png"], labels=["mine"], metadata=[{"site": "hill"}])
+    index.replace(oak / ".." / "oak" / "1.png")
+    shape = index[str(oak / "1.png")]
+    assert (len(index), shape.label, shape.metadata["site"]) == (1, "mine", "hill")
+    index.replace(oak / "1.png", reading=ridx.Reading(afresh=True))
+    assert "site" not in index[str(oak / "1.png")].metadata
+
+
 @pytest.mark.parametrize(
     "wrong",
     [{"ids": 5}, {"labels": 5}, {"metadata": "table.csv"}, {"reading": {}}, {"length": "64"}, {"signature": 3}],

@@ -20,13 +20,17 @@ pub(super) struct Append {
     #[arg(long)]
     replace: bool,
 
+    /// Read by the options given here alone, and not as the index remembers that files were read
+    #[arg(long)]
+    afresh: bool,
+
     #[command(flatten)]
     reading: Reading,
 }
 
 impl Append {
     pub fn run(self, console: &Console) -> Result<()> {
-        let inputs = self.reading.inputs(&self.inputs)?.watched(console.clone());
+        let inputs = self.reading.inputs(&self.inputs)?.afresh(self.afresh).watched(console.clone());
         let mut writer = console.writer(&Index::open(&self.index)?)?;
         let summary = inputs.store(&mut writer, self.replace)?;
         let replaced = writer.removed();

@@ -86,7 +86,8 @@ impl Console {
 
     /// Says how inputs were read, and what of them was not used.
     pub fn account(&self, summary: &Summary) {
-        summary.reading().into_iter().chain(summary.notes(spell)).for_each(|line| self.say(line));
+        let lines = [summary.remembered(spell), summary.reading(), summary.notes(spell)];
+        lines.concat().into_iter().for_each(|line| self.say(line));
         if summary.holes > 0 {
             self.say(format!("Found {}; only outer edges are compared.", counted(summary.holes, "hole")));
         }

@@ -25,8 +25,9 @@ impl Distances {
     pub fn run(self, console: &Console) -> Result<()> {
         let file = MatrixFile::new(&self.file)?;
         let mut sources = self.searching.reading.metadata.iter().chain([&self.collection.index]);
-        sources.try_fold(Destination::new(&self.file)?, Destination::apart_from)?;
+        let destination = sources.try_fold(Destination::new(&self.file)?, Destination::apart_from)?;
         let snapshot = self.searching.snapshot(&self.collection, console)?;
+        destination.apart_from_sources(&snapshot)?;
         let distances = self.searching.comparing.query(&snapshot).watched(console).distances()?;
         file.write(&distances)?;
         console.say(format!(

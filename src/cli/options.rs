@@ -151,7 +151,8 @@ impl Reading {
 /// An option of the library, with a value, as it is typed here.
 pub(super) fn spell(option: &str, value: &str) -> String {
     let flag = if option == "format" { "as" } else { option };
-    format!("--{} {value}", flag.replace('_', "-"))
+    let flag = format!("--{}", flag.replace('_', "-"));
+    if value == "true" { flag } else { format!("{flag} {value}") }
 }
 
 /// What is fixed when an index is created.

@@ -1,13 +1,15 @@
 //! From the inputs that a user gives to the things to read in them, each with its name and label.
 
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use walkdir::{DirEntry, WalkDir};
 
 use super::format::{Ending, UNKNOWN};
 use super::source::Source;
-use super::{Array, Format, Input, Summary};
+use super::{Array, Format, Input, Inputs, Summary};
 use crate::error::At;
+use crate::shape::Origin;
 use crate::{Error, Index, Result};
 
 const NAME_IS_NOT_UTF8: &str = "its name is not UTF-8, and so cannot be an id; rename it";
@@ -22,6 +24,53 @@ pub(super) struct Item<'a> {
     pub label: Option<String>,
     /// Whether the user gave it by itself, and not within a folder.
     pub is_listed: bool,
+    /// The folder that the user gave, if it was found in one.
+    pub folder: Option<Arc<Path>>,
+    /// For a file that is to be stored.
+    pub whereabouts: Option<Whereabouts>,
+}
+
+/// A file's [`Origin`], whose fingerprint waits until the file is read.
+pub(super) struct Whereabouts {
+    place: String,
+    reading: usize,
+    fingerprint: OnceLock<u32>,
+}
+
+impl Whereabouts {
+    pub fn new(place: String, reading: usize) -> Self {
+        Self { place, reading, fingerprint: OnceLock::new() }
+    }
+}
+
+impl<'a> Item<'a> {
+    fn listed(source: Source, kind: Kind<'a>, format: Option<Format>) -> Self {
+        Self { source, kind, format, label: None, is_listed: true, folder: None, whereabouts: None }
+    }
+
+    /// Takes a word on the format of all the files in a folder.
+    pub fn read_as(&mut self, told: Option<Format>) {
+        self.format = format_of(Ending::of(&self.source.name), told, false).unwrap_or(told);
+    }
+
+    pub fn take_fingerprint(&self) -> Result<()> {
+        if let Some(whereabouts) = &self.whereabouts {
+            _ = whereabouts.fingerprint.set(self.source.fingerprint()?);
+        }
+        Ok(())
+    }
+
+    /// Once the fingerprint is taken.
+    pub fn origin(&self) -> Option<Origin> {
+        let Whereabouts { place, reading, fingerprint } = self.whereabouts.as_ref()?;
+        Some(Origin { place: place.clone(), reading: *reading, fingerprint: *fingerprint.get()? })
+    }
+}
+
+/// Items that are read with the same options.
+pub(super) struct Group<'a> {
+    pub options: Inputs,
+    pub items: Vec<Item<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,13 +131,14 @@ impl<'a> Listing<'a> {
                     (Source::from_bytes(name("GeoJSON"), text.as_bytes()), Kind::GeoJson, None)
                 }
             };
-            listing.items.push(Item { source, kind, format, label: None, is_listed: true });
+            listing.items.push(Item::listed(source, kind, format));
         }
         Ok(listing)
     }
 
     /// Folders are read recursively in sorted order, but for hidden entries and indexes.
     fn walk(&mut self, root: &Path, format: Option<Format>, is_only_input: bool) -> Result<()> {
+        let shared_root = Arc::from(root);
         let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
             let entry = match entry {
@@ -115,7 +165,7 @@ impl<'a> Listing<'a> {
                 format_of(ending, format, is_listed)
             };
             match declared {
-                Ok(format) => self.add_file(&entry, format)?,
+                Ok(format) => self.add_file(&entry, format, &shared_root)?,
                 Err(why) if is_listed && (is_only_input || !entry.file_type().is_file()) => {
                     return Err(Error::input(shown(path), why));
                 }
@@ -131,7 +181,7 @@ impl<'a> Listing<'a> {
         Ok(())
     }
 
-    fn add_file(&mut self, entry: &DirEntry, format: Option<Format>) -> Result<()> {
+    fn add_file(&mut self, entry: &DirEntry, format: Option<Format>, root: &Arc<Path>) -> Result<()> {
         let path = entry.path();
         let Some(name) = path.to_str() else {
             self.damaged.push(Error::input(shown(path), NAME_IS_NOT_UTF8));
@@ -144,6 +194,8 @@ impl<'a> Listing<'a> {
             format,
             label: folder.map(|name| name.to_string_lossy().into()),
             is_listed: entry.depth() == 0,
+            folder: (entry.depth() > 0).then(|| root.clone()),
+            whereabouts: None,
         });
         Ok(())
     }

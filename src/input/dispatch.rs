@@ -83,7 +83,7 @@ impl Inputs {
 
     fn picture_reader(&self, source: &Source) -> PictureReader {
         let options = *self.pictures_by_file.get(&source.name).unwrap_or(&self.pictures);
-        PictureReader { objects: self.objects, options }
+        PictureReader { objects: self.objects.unwrap_or_default(), options }
     }
 
     fn array_reader(&self, format: Option<Format>, source: &Source) -> ArrayReader {

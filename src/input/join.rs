@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use super::naming::{NamingFields, set_field};
+use super::picture;
 use super::source::Source;
 use super::table::{self, Field, OwnedRow};
-use super::{PassedOver, picture};
 use crate::{Error, Metadata, Position, Result, Shape, Value};
 
 /// The headings of a column that says which shape a row is about, in order of preference. Without any of
@@ -208,10 +208,16 @@ impl Join {
         Ok(())
     }
 
-    pub fn list_unmatched(&self, unmatched: &mut PassedOver) {
-        for row in self.rows.iter().filter(|row| row.matched.is_none()) {
-            unmatched.add(format_args!("{} ({})", row.key, row.position));
-        }
+    pub fn rows(&self) -> impl Iterator<Item = &Metadata> {
+        self.rows.iter().map(|row| &row.fields)
+    }
+
+    /// The key and the position of each row that has matched no shape.
+    pub fn unmatched(&self) -> impl Iterator<Item = String> {
+        self.rows
+            .iter()
+            .filter(|row| row.matched.is_none())
+            .map(|row| format!("{} ({})", row.key, row.position))
     }
 }
 

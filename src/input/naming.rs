@@ -10,6 +10,7 @@ use super::join::Join;
 use super::record::Key;
 use super::sink::Found;
 use super::{Summary, picture, table};
+use crate::shape::Origin;
 use crate::{Error, Metadata, Result, Shape, Snapshot, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -22,10 +23,28 @@ pub(super) struct Options {
     pub rows: Option<Arc<[Metadata]>>,
     pub ids: Option<Arc<[String]>>,
     pub labels: Option<Arc<[Option<String>]>>,
-    /// Whether shapes may lack the fields that are named here.
-    pub is_loose: bool,
-    /// The index whose shapes the numbers go on from.
-    pub numbers_after: Option<Snapshot>,
+    pub leniency: Leniency,
+    /// The index that the shapes are stored in. Numbers go on from its shapes.
+    pub index: Option<Snapshot>,
+    /// The fields that were joined to that index's shapes. Those that are not joined again are carried over.
+    pub carried: BTreeSet<String>,
+}
+
+/// Which options were not given for these very inputs, and so need not suit them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Leniency {
+    /// A shape may lack the field that is to name it.
+    pub id: bool,
+    /// All may lack the one that is to label them.
+    pub label: bool,
+    /// Rows of the table may match no shape.
+    pub table: bool,
+}
+
+impl Leniency {
+    pub fn or(self, other: Self) -> Self {
+        Self { id: self.id || other.id, label: self.label || other.label, table: self.table || other.table }
+    }
 }
 
 /// The fields that the user has chosen to name shapes by, which a table's reader must not take for values.
@@ -38,6 +57,10 @@ pub(super) struct NamingFields<'a> {
 impl Options {
     pub fn fields(&self) -> NamingFields<'_> {
         NamingFields { label: self.label.as_deref(), id: self.key.as_deref().or(self.id_from.as_deref()) }
+    }
+
+    pub fn may_go_in_turn(&self) -> bool {
+        self.ids.is_some() || self.labels.is_some() || self.rows.is_some()
     }
 
     fn numbers_records(&self) -> bool {
@@ -55,6 +78,8 @@ pub(super) struct Namer<'a> {
     joins: Vec<Join>,
     /// The rows that go to the shapes in turn.
     rows: Option<&'a [Metadata]>,
+    /// The names of all the fields that the user has for the shapes.
+    pub joined: BTreeSet<String>,
     /// The shapes so far.
     count: usize,
     next_number: usize,
@@ -68,6 +93,7 @@ pub(super) struct Namer<'a> {
 struct SourceState {
     /// With the prefix. `None` if it is no file.
     name: Option<Arc<str>>,
+    origin: Option<Arc<Origin>>,
     /// For pixels that have no name: their frame, and the number that stands for it.
     numbered_frame: Option<(Option<usize>, String)>,
     /// The record whose parts are being named.
@@ -120,12 +146,17 @@ impl<'a> Namer<'a> {
             joins.push(join);
             rows = None;
         }
+        let in_rows =
+            rows.into_iter().flatten().chain(joins.iter().flat_map(Join::rows)).flat_map(Metadata::keys);
+        let in_labels = options.labels.as_ref().map(|_| "label");
+        let joined: BTreeSet<&str> = in_rows.map(String::as_str).chain(in_labels).collect();
         Ok(Self {
             options,
+            joined: joined.into_iter().map(str::to_owned).collect(),
             joins,
             rows,
             count: 0,
-            next_number: options.numbers_after.as_ref().map_or(0, Snapshot::rows),
+            next_number: options.index.as_ref().map_or(0, Snapshot::rows),
             source: SourceState::default(),
             fields_without_label: Some(BTreeSet::new()),
         })
@@ -146,7 +177,7 @@ impl<'a> Namer<'a> {
             "" => item.source.name.clone(),
             prefix => format!("{prefix}{}", item.source.name).into(),
         });
-        self.source = SourceState { name, ..SourceState::default() };
+        self.source = SourceState { name, origin: item.origin().map(Arc::new), ..SourceState::default() };
     }
 
     /// The source of the shapes that are being named.
@@ -166,6 +197,7 @@ impl<'a> Namer<'a> {
         let Found { mut shape, key, ordinal, part, .. } = found;
         let with_part = |id: &str| part.map_or_else(|| id.to_owned(), |part| format!("{id}#{part}"));
         shape.source = self.source.name.clone();
+        shape.origin = self.source.origin.clone();
         shape.label = shape.label.or_else(|| item.label.clone());
         shape.id = with_part(&own_id);
         if let Some(row) = self.rows.and_then(|rows| rows.get(turn)) {
@@ -193,8 +225,24 @@ impl<'a> Namer<'a> {
                 self.join(&mut shape)?;
             }
         }
+        self.carry_over(&mut shape)?;
         self.label(&mut shape, turn);
         Ok(Some(shape))
+    }
+
+    fn carry_over(&self, shape: &mut Shape) -> Result<()> {
+        let mut carried = self.options.carried.difference(&self.joined).peekable();
+        let Some(index) = self.options.index.as_ref().filter(|_| carried.peek().is_some()) else {
+            return Ok(());
+        };
+        let Some(mut replaced) = index.get(&shape.id)? else { return Ok(()) };
+        for name in carried {
+            let label = replaced.label.as_deref().filter(|_| name.eq_ignore_ascii_case("label"));
+            if let Some(value) = label.map(Value::from).or(replaced.metadata.remove(name)) {
+                set_field(shape, name, &value);
+            }
+        }
+        Ok(())
     }
 
     fn join(&mut self, shape: &mut Shape) -> Result<()> {
@@ -241,7 +289,7 @@ impl<'a> Namer<'a> {
         loop {
             let id = format!("{}{}", self.options.id_prefix, self.next_number);
             self.next_number += 1;
-            match &self.options.numbers_after {
+            match &self.options.index {
                 Some(index) if self.options.ids.is_none() && index.get(&id)?.is_some() => {}
                 _ => return Ok(id),
             }
@@ -262,7 +310,7 @@ impl<'a> Namer<'a> {
         match (field(shape, name).or_else(implied).filter(|value| !value.is_empty()), &shape.source) {
             (Some(value), Some(source)) if options.key.is_none() => Ok(Some(format!("{source}#{value}"))),
             (Some(value), _) => Ok(Some(format!("{}{value}", options.id_prefix))),
-            (None, _) if options.is_loose => Ok(None),
+            (None, _) if options.leniency.id => Ok(None),
             (None, _) => {
                 let known = shape.metadata.keys().cloned().collect::<Vec<_>>().join(", ");
                 Err(shape.error(format!("it has no field {name:?} to be named by; it has: {known}")))
@@ -296,12 +344,14 @@ impl<'a> Namer<'a> {
         }
     }
 
-    pub fn list_unmatched(&self, summary: &mut Summary) {
-        self.joins.iter().for_each(|join| join.list_unmatched(&mut summary.unmatched));
+    /// The rows that have matched no shape, and that were meant to.
+    pub fn unmatched(&self) -> Vec<String> {
+        let is_lenient = self.options.leniency.table && self.options.metadata.is_some();
+        self.joins.iter().skip(is_lenient.into()).flat_map(Join::unmatched).collect()
     }
 
     /// `place` is what errors call the inputs.
-    pub fn finish(self, place: &str, summary: &mut Summary) -> Result<()> {
+    pub fn finish(self, place: &str) -> Result<()> {
         let options = self.options;
         let lengths = [
             ("ids", options.ids.as_ref().map(|ids| ids.len())),
@@ -316,12 +366,8 @@ impl<'a> Namer<'a> {
                 )));
             }
         }
-        if options.is_loose {
-            return Ok(());
-        }
-        self.list_unmatched(summary);
         match (options.label_field(), self.fields_without_label) {
-            (Some(name), Some(known)) if self.count > 0 => {
+            (Some(name), Some(known)) if self.count > 0 && !options.leniency.label => {
                 let known = Vec::from_iter(known).join(", ");
                 Err(Error::input(
                     place,

@@ -1,6 +1,7 @@
 //! What to read, and the user's word on how.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
@@ -52,17 +53,24 @@ pub enum Objects {
     Silhouette,
 }
 
+const OBJECTS: [(&str, Objects); 4] = [
+    ("largest", Objects::Largest),
+    ("all", Objects::All),
+    ("labels", Objects::Labels),
+    ("silhouette", Objects::Silhouette),
+];
+
 impl FromStr for Objects {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let all = [
-            ("largest", Self::Largest),
-            ("all", Self::All),
-            ("labels", Self::Labels),
-            ("silhouette", Self::Silhouette),
-        ];
-        choose("choices of objects", name, &all)
+        choose("choices of objects", name, &OBJECTS)
+    }
+}
+
+impl fmt::Display for Objects {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(OBJECTS[*self as usize].0)
     }
 }
 
@@ -75,11 +83,19 @@ pub enum Background {
     Light,
 }
 
+const BACKGROUNDS: [(&str, Background); 2] = [("dark", Background::Dark), ("light", Background::Light)];
+
 impl FromStr for Background {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose("backgrounds", name, &[("dark", Self::Dark), ("light", Self::Light)])
+        choose("backgrounds", name, &BACKGROUNDS)
+    }
+}
+
+impl fmt::Display for Background {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(BACKGROUNDS[*self as usize].0)
     }
 }
 
@@ -89,7 +105,7 @@ impl FromStr for Background {
 pub struct Inputs {
     pub(super) paths: Vec<PathBuf>,
     pub(super) format: Option<Format>,
-    pub(super) objects: Objects,
+    pub(super) objects: Option<Objects>,
     pub(super) pictures: picture::Options,
     /// The same for the files that a table has its own word on, by their names.
     pub(super) pictures_by_file: HashMap<Arc<str>, picture::Options>,
@@ -99,6 +115,7 @@ pub struct Inputs {
     pub(super) naming: naming::Options,
     pub(super) skip_unreadable: bool,
     pub(super) strict: bool,
+    pub(super) afresh: bool,
     /// The index that the shapes are for.
     pub(super) target: Option<Snapshot>,
     pub(super) watcher: Option<Arc<dyn Watcher>>,
@@ -110,41 +127,6 @@ impl Inputs {
         Self { paths: paths.into_iter().map(|path| path.as_ref().to_owned()).collect(), ..Self::default() }
     }
 
-    /// Sets the option that the method of this name does, from text as a user would type it.
-    ///
-    /// ```
-    /// let inputs = ridx::formats::Inputs::new(["wings.csv"]).set("columns", "x=east,y=north")?.set("decimal", ",")?;
-    /// # Ok::<(), ridx::Error>(())
-    /// ```
-    pub fn set(mut self, option: &str, value: &str) -> Result<Self> {
-        Ok(match option {
-            "format" => self.format(value.parse()?),
-            "objects" => self.objects(value.parse()?),
-            "background" => self.background(value.parse()?),
-            "pick" | "crop" | "scale" => {
-                self.pictures.set(option, value).map_err(Error::Usage)?;
-                self
-            }
-            "split" => self.split(choose("values of split", value, &[("true", true), ("false", false)])?),
-            "layer" => self.layer(value),
-            "coordinates" if value.eq_ignore_ascii_case("latlon") => self.latitude_first(),
-            "coordinates" => self.coordinates(value.parse()?),
-            "crs" => self.crs(crs_or_prj(value)?),
-            "delimiter" => self.delimiter(value.parse()?),
-            "decimal" => self.decimal(value.parse()?),
-            "header" => self.header(value.parse()?),
-            "columns" => self.columns(value.parse()?),
-            "geometry" => self.geometry(value),
-            "image_size" => self.image_size(table::parse_size(value)?),
-            "label" => self.label(value),
-            "id_from" => self.id_from(value),
-            "id_prefix" => self.id_prefix(value),
-            "key" => self.key(value),
-            "metadata" => self.metadata(value),
-            _ => return Err(Error::Usage(format!("there is no option for reading called {option:?}"))),
-        })
-    }
-
     /// What the inputs are, whatever their names and contents suggest. In a folder, it is for text and arrays.
     pub fn format(self, format: Format) -> Self {
         Self { format: Some(format), ..self }
@@ -152,7 +134,7 @@ impl Inputs {
 
     /// Which objects and parts to take.
     pub fn objects(self, objects: Objects) -> Self {
-        Self { objects, ..self }
+        Self { objects: Some(objects), ..self }
     }
 
     /// For pictures that are cropped so close that the object covers most of their border.
@@ -308,6 +290,11 @@ impl Inputs {
         Self { strict, ..self }
     }
 
+    /// Whether files are stored by these options alone, and not as the index remembers that files were read.
+    pub fn afresh(self, afresh: bool) -> Self {
+        Self { afresh, ..self }
+    }
+
     /// The index that the shapes are to be compared with. Where an input could be read in two ways, and only one
     /// suits the index, that one is taken: geometries with no CRS are on the index's map, for one.
     pub fn suiting(self, snapshot: &Snapshot) -> Self {
@@ -317,7 +304,7 @@ impl Inputs {
     /// Lets the shapes lack the fields that are to name them, and the table of metadata match none. This is for
     /// queries, when those options were meant for the collection.
     pub fn loosely_named(mut self) -> Self {
-        self.naming.is_loose = true;
+        self.naming.leniency = naming::Leniency { id: true, label: true, table: true };
         self
     }
 
@@ -325,13 +312,9 @@ impl Inputs {
     pub fn watched(self, watcher: impl Watcher + 'static) -> Self {
         Self { watcher: Some(Arc::new(watcher)), ..self }
     }
-}
 
-/// A CRS, or the path of a .prj that holds one.
-fn crs_or_prj(text: &str) -> Result<Crs> {
-    if text.to_ascii_lowercase().ends_with(".prj") {
-        let source = super::source::Source::file(Path::new(text), text)?;
-        return super::text::Text::sample(&source, super::text::SAMPLE)?.parse();
+    pub(super) fn check_stop(&self) -> Result<()> {
+        let is_stopped = self.watcher.as_ref().is_some_and(|watcher| watcher.should_stop());
+        if is_stopped { Err(Error::Interrupted) } else { Ok(()) }
     }
-    text.parse()
 }

@@ -1,15 +1,16 @@
 //! One pass over inputs, in order: small ones many at a time, and large ones as a stream.
 
-use std::borrow::Cow;
+use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::discovery::{Item, Kind, Listing};
+use super::array::Pixels;
+use super::discovery::{Group, Item, Kind, Listing};
 use super::inspection::Inspector;
 use super::naming::Namer;
 use super::sink::{Found, HandOn, Policy, Sink};
 use super::{Format, Input, Inputs, Inspection, Objects, Summary};
-use crate::{Error, Result, Shape, Writer};
+use crate::{Error, Result, Shape};
 
 /// Sources of up to this many bytes are read whole, many at a time.
 const SMALL: u64 = 1 << 20;
@@ -30,7 +31,36 @@ impl Inputs {
         inputs: &[Input],
         take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
     ) -> Result<Summary> {
-        self.run(inputs, None, take, |pass| pass.finish(inputs))
+        self.pass_over(inputs, None, take)?.finish(inputs)
+    }
+
+    /// The same for GeoJSON in memory.
+    pub fn read_geojson(
+        &self,
+        text: &str,
+        take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        self.read_from(&[Input::GeoJson(text)], take)
+    }
+
+    /// The same for a mask or a grey picture called `name`, row after row.
+    pub fn read_pixels(
+        &self,
+        name: &str,
+        width: usize,
+        values: &[f64],
+        mut take: impl FnMut(Vec<Shape>) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        let prefix = &self.naming.id_prefix;
+        self.read_from(&[Input::Array(&Pixels::new(width, values))], |mut shapes| {
+            for shape in &mut shapes {
+                // The only picture has the number 0.
+                if let Some(key) = shape.id.strip_prefix(&format!("{prefix}0")) {
+                    shape.id = format!("{prefix}{name}{key}");
+                }
+            }
+            take(shapes)
+        })
     }
 
     /// Reads as storing would, and says what each thing was read as. Neither a damaged file nor a lack of shapes is an
@@ -41,81 +71,21 @@ impl Inputs {
 
     /// The same for these inputs, in the place of the paths.
     pub fn inspect_from(&self, inputs: &[Input], draws: bool) -> Result<Inspection> {
-        self.run(inputs, Some(Inspector::new(draws)), |_| Ok(()), |pass| Ok(pass.into_inspection()))
+        Ok(self.pass_over(inputs, Some(Inspector::new(draws)), |_| Ok(()))?.into_inspection())
     }
 
-    /// Adds every shape to a writer. With `replace`, each takes the place of any with its id, and a file's shapes
-    /// take the place of all that came from it before.
-    pub fn store(&self, writer: &mut Writer, replace: bool) -> Result<Summary> {
-        self.store_from(&self.path_inputs(), writer, replace)
-    }
-
-    /// The same for these inputs, in the place of the paths. A shape with no id gets the index's next free number.
-    pub fn store_from(&self, inputs: &[Input], writer: &mut Writer, replace: bool) -> Result<Summary> {
-        let mut options = self.clone().suiting(writer.before());
-        options.naming.numbers_after = Some(writer.before().clone());
-        let replaces_files = replace && options.naming.key.is_none();
-        let summary = options.read_from(inputs, |shapes| match replace {
-            true if replaces_files => writer.replace_all(&shapes),
-            true => writer.upsert_all(&shapes),
-            false => writer.add_all(&shapes),
-        })?;
-        if replaces_files {
-            summary.empty.iter().try_for_each(|source| writer.delete_source(source))?;
-        }
-        Ok(summary)
-    }
-
-    fn path_inputs(&self) -> Vec<Input<'_>> {
+    pub(super) fn path_inputs(&self) -> Vec<Input<'_>> {
         self.paths.iter().map(|path| Input::Path(path)).collect()
     }
 
-    fn run<Take: FnMut(Vec<Shape>) -> Result<()> + Send, Outcome>(
+    fn pass_over<Take: FnMut(Vec<Shape>) -> Result<()> + Send>(
         &self,
         inputs: &[Input],
-        mut inspector: Option<Inspector>,
+        inspector: Option<Inspector>,
         take: Take,
-        finish: impl FnOnce(Pass<Take>) -> Result<Outcome>,
-    ) -> Result<Outcome> {
-        self.pictures.check()?;
-        let Listing { mut items, damaged, mut summary } = Listing::of(inputs, self.format)?;
-        if let Some(inspector) = &mut inspector {
-            inspector.note_listing(&mut summary, &damaged);
-        }
-        summary.details = None;
-        if let Some(table) = self.naming.metadata.as_ref().and_then(|table| table.canonicalize().ok()) {
-            let is_table = |path: &std::path::Path| {
-                path.file_name() == table.file_name() && path.canonicalize().is_ok_and(|path| path == table)
-            };
-            items.retain(|item| !item.source.path().is_some_and(is_table));
-        }
-        let namer = Namer::new(&self.naming, &self.table, &items)?;
-        let mut options = Cow::Borrowed(self);
-        for item in &items {
-            let own = namer.picture_options(&item.source.name, self.pictures)?;
-            if own != self.pictures {
-                options.to_mut().pictures_by_file.insert(item.source.name.clone(), own);
-            }
-        }
-        let mut pass = Pass {
-            options: &options,
-            take,
-            namer,
-            inspector,
-            summary,
-            damaged,
-            bytes_done: 0,
-            bytes: items.iter().map(|item| item.source.size).sum(),
-        };
-        for items in items.chunk_by(|a, b| is_small(a) && is_small(b)) {
-            match items {
-                [only] => pass.stream(only)?,
-                _ => items
-                    .chunks(SMALL_PER_THREAD * rayon::current_num_threads())
-                    .try_for_each(|items| pass.gather(items))?,
-            }
-        }
-        finish(pass)
+    ) -> Result<Pass<'_, Take>> {
+        let Listing { items, damaged, summary } = Listing::of(inputs, self.format)?;
+        Pass::new(self, summary, damaged, inspector, take).read(vec![Group { options: self.clone(), items }])
     }
 }
 
@@ -129,22 +99,101 @@ fn is_small(item: &Item) -> bool {
     }
 }
 
-struct Pass<'a, Take> {
-    options: &'a Inputs,
+pub(super) struct Pass<'a, Take> {
+    /// The user's own. Each group has its options too.
+    given: &'a Inputs,
     take: Take,
-    namer: Namer<'a>,
     inspector: Option<Inspector>,
     summary: Summary,
     damaged: Vec<Error>,
+    /// The rows of metadata that no group so far has matched.
+    unmatched: Option<Vec<String>>,
+    /// The first fault that a group's namer found at its end.
+    misnamed: Option<Error>,
+    goes_in_turn: bool,
     bytes_done: u64,
     bytes: u64,
 }
 
 impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
-    fn gather(&mut self, items: &[Item]) -> Result<()> {
-        let options = self.options;
-        let policy = self.policy();
-        let read = |item| {
+    /// `summary` and `damaged` are those of the listing.
+    pub fn new(
+        given: &'a Inputs,
+        mut summary: Summary,
+        damaged: Vec<Error>,
+        mut inspector: Option<Inspector>,
+        take: Take,
+    ) -> Self {
+        if let Some(inspector) = &mut inspector {
+            inspector.note_listing(&mut summary, &damaged);
+        }
+        summary.details = None;
+        Self {
+            given,
+            take,
+            inspector,
+            summary,
+            damaged,
+            unmatched: None,
+            misnamed: None,
+            goes_in_turn: false,
+            bytes_done: 0,
+            bytes: 0,
+        }
+    }
+
+    pub fn read(mut self, groups: Vec<Group>) -> Result<Self> {
+        self.given.pictures.check()?;
+        self.bytes = groups.iter().flat_map(|group| &group.items).map(|item| item.source.size).sum();
+        groups.into_iter().try_for_each(|group| self.read_group(group))?;
+        self.unmatched.iter().flatten().for_each(|row| self.summary.unmatched.add(row));
+        Ok(self)
+    }
+
+    fn read_group(&mut self, Group { mut options, mut items }: Group) -> Result<()> {
+        if let Some(table) = options.naming.metadata.as_ref().and_then(|table| table.canonicalize().ok()) {
+            let is_table = |path: &std::path::Path| {
+                path.file_name() == table.file_name() && path.canonicalize().is_ok_and(|path| path == table)
+            };
+            items.retain(|item| !item.source.path().is_some_and(is_table));
+        }
+        let mut namer = Namer::new(&options.naming, &options.table, &items)?;
+        for item in &items {
+            let own = namer.picture_options(&item.source.name, options.pictures)?;
+            if own != options.pictures {
+                options.pictures_by_file.insert(item.source.name.clone(), own);
+            }
+        }
+        for items in items.chunk_by(|a, b| is_small(a) && is_small(b)) {
+            match items {
+                [only] => self.stream(only, &options, &mut namer)?,
+                _ => items
+                    .chunks(SMALL_PER_THREAD * rayon::current_num_threads())
+                    .try_for_each(|items| self.gather(items, &options, &mut namer))?,
+            }
+        }
+        self.end_group(namer, items.first().map_or("the input", |first| &first.source.name));
+        Ok(())
+    }
+
+    fn end_group(&mut self, mut namer: Namer, place: &str) {
+        let own = namer.unmatched();
+        match &mut self.unmatched {
+            Some(rows) => {
+                let own = HashSet::<String>::from_iter(own);
+                rows.retain(|row| own.contains(row));
+            }
+            None => self.unmatched = Some(own),
+        }
+        self.goes_in_turn |= namer.goes_in_turn();
+        self.summary.joined.append(&mut namer.joined);
+        self.misnamed = self.misnamed.take().or(namer.finish(place).err());
+    }
+
+    fn gather(&mut self, items: &[Item], options: &Inputs, namer: &mut Namer) -> Result<()> {
+        let policy = self.policy(options);
+        let read = |item: &Item| {
+            item.take_fingerprint()?;
             let mut found = Vec::new();
             let summary = read_one(options, item, policy, &mut |batch| {
                 found.extend(batch);
@@ -155,64 +204,65 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         let outcomes: Vec<Result<_>> = items.par_iter().with_max_len(1).map(read).collect();
         let mut shapes = Vec::new();
         for (item, outcome) in items.iter().zip(outcomes) {
-            self.namer.begin(item);
+            namer.begin(item);
             let summary = match outcome {
                 Ok((found, summary)) => {
-                    shapes.extend(self.name(item, found)?);
+                    shapes.extend(self.name(item, found, namer)?);
                     Ok(summary)
                 }
                 Err(error) => Err(error),
             };
-            self.account(item, summary)?;
+            self.account(item, summary, namer)?;
         }
         self.hand_on(shapes)
     }
 
-    fn stream(&mut self, item: &Item) -> Result<()> {
-        let options = self.options;
-        let policy = self.policy();
+    fn stream(&mut self, item: &Item, options: &Inputs, namer: &mut Namer) -> Result<()> {
+        let policy = self.policy(options);
         // What is handed on cannot be taken back, so a file that might be skipped is read through first.
-        if options.skip_unreadable
-            && let Err(error) = read_one(options, item, policy, &mut |_| Ok(()))
-        {
-            return self.account(item, Err(error));
+        let rehearse = |()| match options.skip_unreadable {
+            true => read_one(options, item, policy, &mut |_| Ok(())).map(drop),
+            false => Ok(()),
+        };
+        if let Err(error) = item.take_fingerprint().and_then(rehearse) {
+            return self.account(item, Err(error), namer);
         }
-        self.namer.begin(item);
+        namer.begin(item);
         let mut was_refused = false;
         let mut hand_on = |found| {
-            let taken = self.name(item, found).and_then(|shapes| self.hand_on(shapes));
+            let taken = self.name(item, found, namer).and_then(|shapes| self.hand_on(shapes));
             was_refused = taken.is_err();
             taken
         };
         match read_one(options, item, policy, &mut hand_on) {
             Err(error) if was_refused => Err(error),
-            outcome => self.account(item, outcome),
+            outcome => self.account(item, outcome, namer),
         }
     }
 
-    fn policy(&self) -> Policy<'a> {
+    fn policy(&self, options: &Inputs) -> Policy<'a> {
         Policy {
-            takes_all_parts: self.options.objects == Objects::All,
+            takes_all_parts: options.objects == Some(Objects::All),
             needs_every_record: false,
             is_inspected: self.inspector.is_some(),
             wants_previews: self.inspector.as_ref().is_some_and(|inspector| inspector.draws),
-            watcher: self.options.watcher.as_deref().unwrap_or(&()),
+            watcher: self.given.watcher.as_deref().unwrap_or(&()),
             bytes_before: self.bytes_done,
             bytes: self.bytes,
         }
     }
 
     fn is_doomed(&self) -> bool {
-        !self.damaged.is_empty() && !self.options.skip_unreadable && self.inspector.is_none()
+        !self.damaged.is_empty() && !self.given.skip_unreadable && self.inspector.is_none()
     }
 
-    fn name(&mut self, item: &Item, found: Vec<Found>) -> Result<Vec<Shape>> {
+    fn name(&mut self, item: &Item, found: Vec<Found>, namer: &mut Namer) -> Result<Vec<Shape>> {
         if self.is_doomed() {
             return Ok(Vec::new());
         }
         let mut shapes = Vec::with_capacity(found.len());
         for found in found {
-            shapes.extend(self.namer.name(item, found, &mut self.summary)?);
+            shapes.extend(namer.name(item, found, &mut self.summary)?);
         }
         if let Some(inspector) = &mut self.inspector {
             shapes.iter().for_each(|shape| inspector.note_shape(shape));
@@ -224,7 +274,7 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         if shapes.is_empty() || self.is_doomed() { Ok(()) } else { (self.take)(shapes) }
     }
 
-    fn account(&mut self, item: &Item, outcome: Result<Summary>) -> Result<()> {
+    fn account(&mut self, item: &Item, outcome: Result<Summary>, namer: &Namer) -> Result<()> {
         self.bytes_done += item.source.size;
         let is_file = matches!(item.kind, Kind::File);
         let mut summary = match outcome {
@@ -249,23 +299,21 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         } else if summary.shapes == 0 && is_file {
             summary.listed_without_shape.extend(item.is_listed.then(|| item.source.name.to_string()));
             let was_understood = !summary.files.is_empty();
-            summary.empty.extend(self.namer.source().filter(|_| was_understood).map(|name| name.to_string()));
+            summary.empty.extend(namer.source().filter(|_| was_understood).map(|name| name.to_string()));
         }
         self.summary.merge(summary);
         Ok(())
     }
 
     fn into_inspection(self) -> Inspection {
-        let Self { namer, inspector, mut summary, damaged, .. } = self;
-        namer.list_unmatched(&mut summary);
-        inspector.unwrap_or_default().finish(summary, damaged)
+        self.inspector.unwrap_or_default().finish(self.summary, self.damaged)
     }
 
-    fn finish(self, inputs: &[Input]) -> Result<Summary> {
+    pub fn finish(self, inputs: &[Input]) -> Result<Summary> {
         if self.is_doomed() {
             return Err(Error::Unreadable(self.damaged));
         }
-        let Self { options, namer, mut summary, damaged, .. } = self;
+        let Self { given, mut summary, damaged, goes_in_turn, misnamed, .. } = self;
         summary.unreadable = damaged.iter().map(Error::to_string).collect();
         let paths =
             inputs.iter().filter_map(|input| if let Input::Path(path) = input { Some(path) } else { None });
@@ -274,16 +322,13 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         if summary.shapes == 0 && inputs.iter().any(|input| !matches!(input, Input::Array(_))) {
             return Err(nothing_found(&place, &summary));
         }
-        if let Some(name) =
-            summary.listed_without_shape.first().filter(|_| options.strict || namer.goes_in_turn())
-        {
+        if let Some(name) = summary.listed_without_shape.first().filter(|_| given.strict || goes_in_turn) {
             return Err(Error::input(
                 name,
                 format!("every file must give a shape, and {}", no_shape(&summary)),
             ));
         }
-        namer.finish(&place, &mut summary)?;
-        Ok(summary)
+        misnamed.map_or(Ok(summary), Err)
     }
 }
 

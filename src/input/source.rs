@@ -110,6 +110,26 @@ impl Source {
         self.start(limit)
     }
 
+    /// A checksum of its size and of blocks from all through it, which are all of it if it is small.
+    pub fn fingerprint(&self) -> Result<u32> {
+        const BLOCKS: u64 = 16;
+        const BLOCK: u64 = 16 << 10;
+
+        let mut stream = self.open()?;
+        let mut checksum = crc32fast::Hasher::new();
+        checksum.update(&self.size.to_le_bytes());
+        let mut block = Vec::with_capacity(self.size.min(BLOCK) as usize);
+        for start in (0..self.size).step_by((self.size / BLOCKS).max(BLOCK) as usize) {
+            block.resize((self.size - start).min(BLOCK) as usize, 0);
+            stream
+                .seek(SeekFrom::Start(start))
+                .and_then(|_| stream.read_exact(&mut block))
+                .map_err(|cause| self.error(cause))?;
+            checksum.update(&block);
+        }
+        Ok(checksum.finalize())
+    }
+
     /// The file with the same name and another ending, in either letter case.
     pub fn beside(&self, ending: &str) -> Result<Option<Self>> {
         let Some(own) = self.path() else { return Ok(None) };

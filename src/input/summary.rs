@@ -1,8 +1,9 @@
 //! The account of a run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use super::settings::Settings;
 use super::{Inspected, Preview};
 use crate::text::counted;
 
@@ -41,6 +42,14 @@ pub struct Summary {
     pub unreadable: Vec<String>,
     /// The rows of the metadata table that matched no shape.
     pub unmatched: PassedOver,
+    /// The files that are named with more of their folders, since the index has another file of their name.
+    pub renamed: PassedOver,
+    /// Each set of options that the index remembered, and that was used.
+    pub(super) recalled: BTreeSet<Settings>,
+    /// The files that were labelled by their folders because others in the index were.
+    pub(super) labelled_as_before: usize,
+    /// The names of the fields that the user had for the shapes.
+    pub(super) joined: BTreeSet<String>,
     /// The inputs that were given by themselves, and gave no shape.
     pub(super) listed_without_shape: Vec<String>,
     /// An option, and a value, with which something that was passed over might be read.
@@ -120,6 +129,17 @@ impl Summary {
         lines
     }
 
+    /// Sentences on what was done because the index remembered it. `spell` is as for [`notes`](Self::notes).
+    pub fn remembered(&self, spell: impl Fn(&str, &str) -> String) -> Vec<String> {
+        let sentence = |settings: &Settings| {
+            let options: Vec<String> = settings.iter().map(|(option, value)| spell(option, value)).collect();
+            format!("Read as before, with {}.", options.join(" "))
+        };
+        let labelled = (self.labelled_as_before > 0)
+            .then(|| format!("Labelled {} by folder, as before.", counted(self.labelled_as_before, "file")));
+        self.recalled.iter().take(MOST_DESCRIPTIONS).map(sentence).chain(labelled).collect()
+    }
+
     /// Sentences on what was not stored as it was written, but for holes. `spell` writes an option with its value,
     /// as the caller's users would give it.
     pub fn notes(&self, spell: impl Fn(&str, &str) -> String) -> Vec<String> {
@@ -132,6 +152,13 @@ impl Summary {
                 "{how} in {}: {}",
                 counted(mended.count, "record"),
                 mended.listed(PassedOver::NAMES)
+            ));
+        }
+        if self.renamed.count > 0 {
+            let files = counted(self.renamed.count, "file");
+            lines.push(format!(
+                "Named {files} apart from others in the index: {}",
+                self.renamed.listed(PassedOver::NAMES)
             ));
         }
         for (why, doubted) in &self.doubtful {

@@ -52,6 +52,12 @@ impl Destination {
             .refuse_if(is_replaced, "this is one of the inputs")
     }
 
+    /// Refuses that for the index of `snapshot`, and for every file that its shapes came from.
+    pub fn apart_from_sources(self, snapshot: &Snapshot) -> Result<Self> {
+        let is_source = self.real.exists() && crate::input::is_source(snapshot, &self.real)?;
+        self.apart_from(snapshot.path())?.refuse_if(is_source, "the index was made from this file")
+    }
+
     fn folder(&self) -> &Path {
         self.real.parent().unwrap_or(&self.real)
     }

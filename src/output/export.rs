@@ -14,7 +14,8 @@ use crate::{Crs, Error, Outline, Result, Snapshot, StoredShape, Units};
 /// Writes every shape of a snapshot, in the order in which they were added, and returns how many.
 ///
 /// The name's ending chooses the format: `.npy` or `.csv` for signatures, `.geojsonl` (a feature a line) or
-/// `.geojson` for outlines. The file appears whole or not at all, in the place of any that has its name.
+/// `.geojson` for outlines. The file appears whole or not at all, in the place of any that has its name,
+/// unless the index was made from that.
 pub fn export(snapshot: &Snapshot, path: impl AsRef<Path>) -> Result<usize> {
     let path = path.as_ref();
     let write: fn(&Snapshot, &Path, &mut dyn Write) -> Result<()> =
@@ -30,7 +31,7 @@ pub fn export(snapshot: &Snapshot, path: impl AsRef<Path>) -> Result<usize> {
                 )));
             }
         };
-    Destination::new(path)?.apart_from(snapshot.path())?.write(|out| write(snapshot, path, out))?;
+    Destination::new(path)?.apart_from_sources(snapshot)?.write(|out| write(snapshot, path, out))?;
     Ok(snapshot.len())
 }
 

@@ -94,7 +94,6 @@ fn bad_input_names_its_place_and_changes_nothing() {
         scratch.refuses(&format!("create new {name}"), 1, &[name, words[0], words[1]]);
     }
     scratch.refuses("append index b.tsv a.tsv", 1, &["a.tsv#0", "already taken"]);
-    scratch.refuses("append index b.tsv b.tsv", 1, &["b.tsv#0", "already taken"]);
     scratch.refuses("delete index a.tsv#1 a.tsv#99", 1, &["a.tsv#99"]);
     scratch.refuses("query index missing.tsv", 1, &["missing.tsv"]);
     assert_eq!((count(&scratch), scratch.list(".")), (20, files));

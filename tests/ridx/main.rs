@@ -27,6 +27,7 @@ mod reseal;
 mod rings;
 mod shapefiles;
 mod shards;
+mod sources;
 mod support;
 mod tables;
 mod trim;

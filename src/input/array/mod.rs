@@ -1,12 +1,14 @@
 //! Arrays of numbers, from a `.npy` or from a program's memory: series, outlines or masks.
 
 mod npy;
+mod pixels;
 mod texture;
 
 use std::io;
 use std::ops::Range;
 
 use npy::Npy;
+pub(super) use pixels::Pixels;
 use texture::Texture;
 
 use super::coordinates::Coordinates;

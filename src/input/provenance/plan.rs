@@ -1,0 +1,295 @@
+//! Sorts the inputs for an index into groups that are read alike, and notes what the index is to remember.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::identity::{Namesake, Recogniser};
+use super::memory::Memory;
+use super::place::RealPaths;
+use super::recall::{KnownFolders, Recalled};
+use crate::index::StoredSource;
+use crate::input::discovery::{Group, Item, Whereabouts};
+use crate::input::naming::Leniency;
+use crate::input::settings::{self, ID_PREFIX, METADATA, Settings};
+use crate::input::{Inputs, Summary};
+use crate::{Error, Result, Snapshot, Writer};
+
+pub(in crate::input) struct Planner<'a> {
+    given: &'a Inputs,
+    index: Snapshot,
+    memory: Memory,
+    known_folders: KnownFolders,
+    real_paths: RealPaths,
+    /// The readings that this run uses, each with the one that it recalls.
+    used: BTreeSet<(usize, Option<usize>)>,
+    /// The places of the folders that it was given, each with the readings of its files.
+    folders: BTreeMap<String, BTreeSet<usize>>,
+}
+
+/// An input, with what is known of it.
+struct Entry<'a> {
+    item: Item<'a>,
+    /// `None` if it is no file.
+    real: Option<PathBuf>,
+    stored: Option<StoredSource>,
+    recalled: Recalled,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(given: &'a Inputs, index: &Snapshot) -> Result<Self> {
+        let memory = Memory::of(index)?;
+        Ok(Self {
+            given,
+            index: index.clone(),
+            known_folders: KnownFolders::of(&memory),
+            memory,
+            real_paths: RealPaths::default(),
+            used: BTreeSet::new(),
+            folders: BTreeMap::new(),
+        })
+    }
+
+    pub fn plan<'b>(
+        &mut self,
+        items: Vec<Item<'b>>,
+        replace: bool,
+        summary: &mut Summary,
+    ) -> Result<Vec<Group<'b>>> {
+        let mut entries = self.locate(items, summary)?;
+        if !self.index.is_empty() {
+            self.recognise(&mut entries, replace)?;
+            self.name(&mut entries, summary)?;
+        }
+        self.label(&mut entries, summary);
+        // What goes to the shapes in turn needs them in one group.
+        let of_first =
+            entries.first().map(|first| first.recalled).filter(|_| self.given.naming.may_go_in_turn());
+        let mut groups = BTreeMap::<Recalled, Vec<Entry>>::new();
+        groups.extend(entries.is_empty().then(|| (Recalled::Nothing, Vec::new())));
+        for entry in entries {
+            groups.entry(of_first.unwrap_or(entry.recalled)).or_default().push(entry);
+        }
+        groups.into_iter().map(|(recalled, entries)| self.group(recalled, entries, summary)).collect()
+    }
+
+    /// Has the index remember this run, in which these fields were joined to the shapes.
+    pub fn save(mut self, joined: &BTreeSet<String>, writer: &mut Writer) {
+        for &(number, recalled) in &self.used {
+            let carried = recalled.map(|recalled| self.memory.readings[recalled].joined.clone());
+            self.memory.readings[number]
+                .joined
+                .extend(joined.iter().cloned().chain(carried.into_iter().flatten()));
+        }
+        for (number, reading) in self.memory.readings.iter_mut().enumerate() {
+            reading.folders.retain(|place| !self.folders.contains_key(place));
+            let own = self.folders.iter().filter(|(_, readings)| readings.contains(&number));
+            reading.folders.extend(own.map(|(place, _)| place.clone()));
+        }
+        self.memory.save(writer);
+    }
+
+    fn locate<'b>(&mut self, items: Vec<Item<'b>>, summary: &mut Summary) -> Result<Vec<Entry<'b>>> {
+        let mut seen = HashSet::new();
+        let mut entries = Vec::with_capacity(items.len());
+        for item in items {
+            let real = item.source.path().map(|path| self.real_paths.of(path)).transpose()?;
+            if real.as_ref().is_some_and(|real| !seen.insert(real.clone()))
+                && !self.given.naming.may_go_in_turn()
+            {
+                summary.pass_over(&item.source.name, "given twice");
+            } else {
+                entries.push(Entry {
+                    recalled: self.recalled_for_new(real.as_deref()),
+                    item,
+                    real,
+                    stored: None,
+                });
+            }
+        }
+        Ok(entries)
+    }
+
+    fn recalled_for_new(&self, file: Option<&Path>) -> Recalled {
+        if self.given.afresh || self.memory.readings.is_empty() {
+            return Recalled::Nothing;
+        }
+        file.and_then(|file| self.known_folders.reading_of(file))
+            .map_or(Recalled::General, Recalled::OfFolder)
+    }
+
+    /// Finds the source that each file is: at its own place, or else moved from another.
+    fn recognise(&self, entries: &mut [Entry], replace: bool) -> Result<()> {
+        let recogniser = Recogniser::new(&self.index, &self.memory);
+        let given_prefix =
+            Some(&*self.given.naming.id_prefix).filter(|prefix| !prefix.is_empty() || self.given.afresh);
+        let mut namesakes = Vec::<(&mut Entry, Namesake)>::new();
+        for entry in entries.iter_mut() {
+            self.given.check_stop()?;
+            let Some(real) = &entry.real else { continue };
+            entry.stored = recogniser.stored_as(&entry.item.source, real, given_prefix)?;
+            if entry.stored.is_none()
+                && let Some(namesake) =
+                    recogniser.lost_namesake(&entry.item.source, real, self.prefix(entry))?
+            {
+                namesakes.push((entry, namesake));
+            }
+        }
+        let unchanged = namesakes.iter().filter(|(_, namesake)| namesake.has_same_contents);
+        let proven_shifts: HashSet<_> = unchanged.map(|(_, namesake)| namesake.shift.clone()).collect();
+        for (entry, namesake) in namesakes {
+            if proven_shifts.contains(&namesake.shift) {
+                entry.stored = Some(namesake.source);
+            } else if replace && !self.settings(entry.recalled)?.contains_key("key") {
+                return Err(moved_or_other(entry, &namesake));
+            }
+        }
+        for entry in entries.iter_mut().filter(|_| !self.given.afresh) {
+            if let Some(origin) = entry.stored.as_ref().and_then(|stored| stored.origin.as_ref()) {
+                entry.recalled = Recalled::Own(origin.reading);
+            }
+        }
+        Ok(())
+    }
+
+    fn prefix(&self, entry: &Entry) -> &str {
+        let remembered = match entry.recalled {
+            Recalled::Own(number) | Recalled::OfFolder(number) => {
+                self.memory.readings[number].settings.get(ID_PREFIX)
+            }
+            Recalled::Nothing | Recalled::General => None,
+        };
+        match &*self.given.naming.id_prefix {
+            "" => remembered.map_or("", String::as_str),
+            given => given,
+        }
+    }
+
+    /// A file that the index has keeps its name, and no other file gets that name.
+    fn name(&self, entries: &mut [Entry], summary: &mut Summary) -> Result<()> {
+        let recogniser = Recogniser::new(&self.index, &self.memory);
+        let mut taken = HashSet::new();
+        for entry in entries {
+            let Some(real) = &entry.real else { continue };
+            let prefix = self.prefix(entry);
+            let name = match &entry.stored {
+                Some(stored) => stored.name.strip_prefix(prefix).unwrap_or(&stored.name).to_owned(),
+                None => recogniser.free_name(&entry.item.source.name, real, prefix, &taken)?,
+            };
+            if entry.stored.is_none() && *name != *entry.item.source.name {
+                summary.renamed.add(&name);
+            }
+            if !self.given.naming.may_go_in_turn() {
+                taken.insert(format!("{prefix}{name}"));
+            }
+            entry.item.source.name = name.into();
+        }
+        Ok(())
+    }
+
+    /// Labels the files whose folders would be labels, had they been reached as those before them were.
+    fn label(&self, entries: &mut [Entry], summary: &mut Summary) {
+        let with_subfolders: HashSet<_> = entries
+            .iter()
+            .filter(|entry| entry.item.label.is_some())
+            .map(|entry| entry.item.folder.clone())
+            .collect();
+        for Entry { item, real, recalled, .. } in entries {
+            let Some(folder) = real.as_deref().and_then(Path::parent).filter(|_| item.label.is_none()) else {
+                continue;
+            };
+            let is_label = match *recalled {
+                Recalled::Nothing => false,
+                Recalled::Own(number) => self.memory.readings[number].labels_by_folder,
+                Recalled::OfFolder(_) | Recalled::General => {
+                    let is_given_alone = item.folder.is_some() && !with_subfolders.contains(&item.folder);
+                    self.known_folders.is_label(folder, is_given_alone)
+                }
+            };
+            if let Some(name) = folder.file_name().filter(|_| is_label) {
+                item.label = Some(name.to_string_lossy().into());
+                summary.labelled_as_before += 1;
+            }
+        }
+    }
+
+    /// The remembered settings that still hold. A table that has gone is left out.
+    fn remembered(&self, recalled: Recalled) -> Settings {
+        let Some(reading) = recalled.reading().map(|number| &self.memory.readings[number]) else {
+            return Settings::new();
+        };
+        let mut remembered = reading.settings.clone();
+        remembered.remove(METADATA);
+        remembered.extend(
+            self.memory.table_of(reading).map(|table| (METADATA.to_owned(), table.display().to_string())),
+        );
+        let given = self.given.settings();
+        remembered.retain(|option, _| {
+            !settings::is_overridden(option, &given)
+                && (recalled != Recalled::General || settings::is_general(option))
+        });
+        remembered
+    }
+
+    fn settings(&self, recalled: Recalled) -> Result<Settings> {
+        Ok(self.given.clone().set_all(&self.remembered(recalled))?.settings())
+    }
+
+    fn group<'b>(
+        &mut self,
+        recalled: Recalled,
+        entries: Vec<Entry<'b>>,
+        summary: &mut Summary,
+    ) -> Result<Group<'b>> {
+        let remembered = self.remembered(recalled);
+        let mut options = self.given.clone().set_all(&remembered)?;
+        let is_remembered = |option: &str| remembered.contains_key(option);
+        options.naming.leniency = options.naming.leniency.or(Leniency {
+            id: is_remembered("id_from"),
+            label: is_remembered("label"),
+            table: is_remembered(METADATA),
+        });
+        if let Some(number) = recalled.reading() {
+            options.naming.carried = self.memory.readings[number].joined.clone();
+        }
+        let mut to_remember = options.settings();
+        if let Some(table) = &options.naming.metadata {
+            to_remember.insert(METADATA.to_owned(), self.memory.place(&self.real_paths.of(table)?));
+        }
+
+        let mut items = Vec::with_capacity(entries.len());
+        for Entry { mut item, real, .. } in entries {
+            if is_remembered("format") {
+                item.read_as(options.format);
+            }
+            if let Some(real) = real {
+                let reading = self.memory.number_of(&to_remember, item.label.is_some());
+                self.note_folder(&item, &real, reading)?;
+                self.used.insert((reading, recalled.reading()));
+                item.whereabouts = Some(Whereabouts::new(self.memory.place(&real), reading));
+            }
+            items.push(item);
+        }
+        summary.recalled.extend(Some(remembered).filter(|remembered| !remembered.is_empty()));
+        Ok(Group { options, items })
+    }
+
+    /// A folder that labels its own files is not noted, so that it still counts as a subfolder.
+    fn note_folder(&mut self, item: &Item, file: &Path, reading: usize) -> Result<()> {
+        let Some(folder) = &item.folder else { return Ok(()) };
+        let folder = self.real_paths.of_folder(folder)?;
+        if item.label.is_none() || file.parent() != Some(folder) {
+            self.folders.entry(self.memory.place(folder)).or_default().insert(reading);
+        }
+        Ok(())
+    }
+}
+
+fn moved_or_other(entry: &Entry, namesake: &Namesake) -> Error {
+    let name = &namesake.source.name;
+    let cause = format!(
+        "the index has a file of this name from {}, where it no longer is, and with other contents. To replace it, first \
+         delete where source={name:?}. Or keep both",
+        namesake.shift[0].display()
+    );
+    entry.item.source.undecided(cause, ID_PREFIX, &["TEXT"])
+}
