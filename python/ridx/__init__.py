@@ -4,11 +4,17 @@
 >>> index.query("mystery.png", k=3).to_pandas()
 """
 
+import os
+
+from ridx import _native
 from ridx._index import Index, StoredShape, create, open
 from ridx._inspection import Inspection, inspect
 from ridx._native import VERSION, DamagedIndexError
 from ridx._results import Clusters, Confusion, Distances, Duplicates, Outliers, Result
 from ridx._shapes import Reading
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.close_inherited_locks)
 
 __version__ = VERSION
 __all__ = [

@@ -13,14 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from ridx import _native
 from ridx._options import (
     Comparing,
-    Fixed,
     Path,
     comparison,
     conditions_of,
     count_of,
+    fixed_of,
     flag_of,
     ids_of,
-    number_of,
     number_of,
     path_of,
     text_of,
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StoredShape:
-    """A shape as an index holds it. `series` has a row for each channel.
+    """A shape as an index holds it. `series` has a row for each channel, less the index's `offsets` if it has any.
 
     `outline` is as its source gave it, so read it again with `Reading(coordinates=shape.coordinates)`.
     """
@@ -76,13 +75,27 @@ class Index(Drawn):
         """Like `add`, but each shape takes the place of any with its id, and of all from its file."""
         return self.add(shapes, replace=True, **options)
 
-    def delete(self, ids: str | Iterable[object] = (), *, where: str | Iterable[str] = ()) -> int:
-        """Remove shapes by id, or all that pass a filter, and return how many. An unknown id is a `KeyError`."""
-        return self._native.delete(ids_of(ids), conditions_of(where), False)
+    def delete(
+        self,
+        ids: str | Iterable[object] = (),
+        *,
+        where: str | Iterable[str] = (),
+        all: bool = False,
+        dry_run: bool = False,
+    ) -> int:
+        """Remove shapes by id, and all that pass a filter, and return how many. An unknown id is a `KeyError`.
+
+        Args:
+            ids: The shapes.
+            where: A filter. It is a `ValueError` if `=` or `!=` names text that no shape has.
+            all: Let the filter take every shape, which is otherwise a `ValueError`. By itself, empty the index.
+            dry_run: Only count the shapes, and change nothing.
+        """
+        return self._native.delete(ids_of(ids), conditions_of(where), flag_of("all", all), flag_of("dry_run", dry_run))
 
     def compact(self) -> None:
         """Merge all segments, and drop deleted shapes from the disk."""
-        self._native.delete([], [], True)
+        self._native.compact()
 
     def query(
         self,
@@ -257,13 +270,8 @@ def create(
         trim: Takes stalks and fibres off shapes and queries: the parts that are thinner than this percentage of a
             shape's greatest thickness.
     """
-    fixed = Fixed(
-        text_of("signature", signature),
-        count_of("length", length),
-        str(metric),
-        count_of("centres", centres),
-        count_of("polynomial", polynomial),
-        number_of("trim", trim),
+    fixed = fixed_of(
+        signature=signature, length=length, metric=metric, centres=centres, polynomial=polynomial, trim=trim
     )
     how = instructions(reading, ids, labels, metadata)
     _native.Index.create(path_of("path", path), fixed, items_of(shapes, how.kind), how)

@@ -117,7 +117,26 @@ class Fixed(NamedTuple):
 
     signature: str | None
     length: int | None
-    metric: str
+    metric: str | None
     centres: int | None
     polynomial: int | None
     trim: float | None
+
+
+def fixed_of(
+    *,
+    signature: str | None = None,
+    length: int | None = None,
+    metric: str | float | None = None,
+    centres: int | None = None,
+    polynomial: int | None = None,
+    trim: float | None = None,
+) -> Fixed:
+    return Fixed(
+        text_of("signature", signature),
+        count_of("length", length),
+        None if metric is None else str(metric),
+        count_of("centres", centres),
+        count_of("polynomial", polynomial),
+        number_of("trim", trim),
+    )

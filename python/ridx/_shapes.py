@@ -136,6 +136,14 @@ class File(NamedTuple):
     path: Path
 
 
+@dataclass(frozen=True)
+class PathFrom:
+    """A path as it was typed, and the folder that was current then."""
+
+    folder: str
+    name: str
+
+
 class Geometry(NamedTuple):
     geometry: str
     crs: str | None
@@ -149,7 +157,7 @@ class Table(NamedTuple):
     table: str
 
 
-Item: TypeAlias = Singles | Doubles | File | Geometry | GeoJson | Table
+Item: TypeAlias = Singles | Doubles | File | PathFrom | Geometry | GeoJson | Table
 
 
 def items_of(shapes: Shapes, kind: str | None = None) -> list[Item]:
@@ -158,6 +166,8 @@ def items_of(shapes: Shapes, kind: str | None = None) -> list[Item]:
         return [_of_array(shapes)]
     if isinstance(shapes, str | os.PathLike):
         return [File(shapes)]
+    if isinstance(shapes, PathFrom):
+        return [shapes]
     if isinstance(shapes, Mapping) and shapes.get("type") in ("Feature", "FeatureCollection"):
         return [GeoJson(json.dumps(shapes, default=_plain))]
     if isinstance(shapes, Mapping) or hasattr(shapes, "__geo_interface__"):

@@ -11,7 +11,7 @@ use ridx::{Query, Result, Snapshot};
 use crate::inputs::{Item, Reading, inputs, views, warn};
 use crate::options::Comparing;
 use crate::report::Report;
-use crate::work::{exception, run};
+use crate::work::{exception, run, run_abandonable};
 
 #[pyclass(frozen, module = "ridx._native")]
 pub struct Analysis {
@@ -31,10 +31,11 @@ impl Analysis {
         py: Python,
         work: impl FnOnce(Query) -> Result<T> + Send,
     ) -> PyResult<(T, Snapshot)> {
-        Ok((
-            run(py, |stop| work(self.comparing.query(&self.snapshot)?.watched(stop)))?,
-            self.snapshot.clone(),
-        ))
+        let outcome = run(py, |stop| {
+            let snapshot = self.snapshot.clone().stopped_by(stop);
+            work(self.comparing.query(&snapshot)?.watched(stop))
+        })?;
+        Ok((outcome, self.snapshot.clone()))
     }
 }
 
@@ -44,7 +45,8 @@ impl Analysis {
         let views = views(&items, &reading).map_err(exception)?;
         let mut labels = Vec::new();
         let summary = run(py, |stop| {
-            let classifier = self.comparing.query(&self.snapshot)?.classifier()?;
+            let snapshot = self.snapshot.clone().stopped_by(stop);
+            let classifier = self.comparing.query(&snapshot)?.classifier()?;
             let options =
                 reading.into_options()?.suiting(&self.snapshot).loosely_named().watched(stop.clone());
             options.read_from(&inputs(&views), |shapes| {
@@ -101,8 +103,9 @@ impl Analysis {
     }
 
     fn cluster(&self, py: Python, linkage: &str, count: Option<usize>) -> PyResult<(Tree, Report)> {
-        let (tree, snapshot) = self
-            .run(py, |query| linkage.parse().and_then(|linkage| Ok(query.distances()?.cluster(linkage))))?;
+        let linkage = linkage.parse().map_err(exception)?;
+        let (distances, snapshot) = self.run(py, |query| query.distances())?;
+        let tree = run_abandonable(py, move || distances.cluster(linkage))?;
         let count = count.unwrap_or_else(|| tree.suggested_clusters()).max(1);
         let merges = tree
             .merges

@@ -12,7 +12,8 @@ use crate::report::Report;
 
 #[pyclass(frozen, module = "ridx._native")]
 pub struct Hits {
-    pub snapshot: Snapshot,
+    /// `None` for hits that came from other processes.
+    pub snapshot: Option<Snapshot>,
     /// Each query's id and answer.
     pub answers: Vec<(String, Answer)>,
     /// The first few queries themselves, to draw.
@@ -60,14 +61,13 @@ impl Hits {
         }
     }
 
-    fn report(&self) -> Report {
-        let drawn = self
-            .asked
-            .iter()
-            .zip(&self.answers)
-            .map(|(asked, (_, answer))| (asked.clone(), answer.hits.clone(), String::new()));
-        let (snapshot, drawn, total) = (self.snapshot.clone(), drawn.collect::<Vec<_>>(), self.answers.len());
-        Report::new(move || Page::hits(&snapshot, &drawn, total))
+    fn report(&self) -> Option<Report> {
+        let snapshot = self.snapshot.clone()?;
+        let drawn = self.asked.iter().zip(&self.answers);
+        let drawn: Vec<_> =
+            drawn.map(|(asked, (_, answer))| (asked.clone(), answer.hits.clone(), String::new())).collect();
+        let total = self.answers.len();
+        Some(Report::new(move || Page::hits(&snapshot, &drawn, total)))
     }
 }
 

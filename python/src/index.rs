@@ -1,7 +1,7 @@
 //! An index: opening it, changing it and querying it.
 
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use numpy::PyArray1;
 use parking_lot::Mutex;
@@ -10,16 +10,16 @@ use pyo3::types::PyDict;
 use rayon::prelude::*;
 use ridx::formats::Summary;
 use ridx::report::{Asked, Page};
-use ridx::{Error, Result, Shape, Snapshot, Stop, Writer};
+use ridx::{Deletion, Error, Result, Shape, Snapshot, Stop, Writer};
 
 use crate::hits::{Hits, dictionary};
 use crate::inputs::{Item, Reading, View, inputs, is_one_shape, views, warn};
 use crate::options::{Comparing, Fixed, conditions};
 use crate::report::Report;
-use crate::work::{exception, run};
+use crate::work::{exception, run, run_here};
 
-/// A folder's time of change is rounded, so a snapshot that is taken this soon after it may miss a commit.
-const CLOCK_TICK: Duration = Duration::from_millis(50);
+/// How long a writer waits before it tries the lock again.
+const LOCK_INTERVAL: Duration = Duration::from_millis(10);
 
 #[pyclass(frozen, module = "ridx._native")]
 pub struct Index {
@@ -30,44 +30,46 @@ pub struct Index {
     cache: Mutex<Cache>,
 }
 
-#[derive(Clone)]
 struct Cache {
-    /// When the folder last changed, if the snapshot is sure to be later.
-    changed: Option<SystemTime>,
     whole: Snapshot,
-    /// The last filter, which takes a pass over all records.
-    filtered: Option<(Vec<String>, Snapshot)>,
+    /// The last filter of it, which takes a pass over all records.
+    filtered: Option<Filtered>,
+}
+
+struct Filtered {
+    conditions: Vec<String>,
+    snapshot: Snapshot,
 }
 
 impl Index {
     /// The last commit, by any process, through a filter.
     pub fn snapshot(&self, py: Python, comparing: Option<&Comparing>) -> PyResult<Snapshot> {
-        let (now, changed) =
-            (SystemTime::now(), self.path.metadata().and_then(|folder| folder.modified()).ok());
-        if changed.is_none() || self.cache.lock().changed != changed {
-            let old = self.cache.lock().whole.clone();
-            let whole = py.detach(|| old.refreshed()).map_err(exception)?;
-            *self.cache.lock() = Cache {
-                changed: changed.filter(|&changed| changed + CLOCK_TICK < now),
-                whole,
-                filtered: None,
-            };
+        let wanted = comparing.map_or(&[][..], |comparing| &comparing.conditions);
+        let (mut whole, mut filtered) = self.cached(wanted);
+        if !py.detach(|| whole.is_current()) {
+            whole = py.detach(|| whole.refreshed()).map_err(exception)?;
+            filtered = None;
+            *self.cache.lock() = Cache { whole: whole.clone(), filtered: None };
         }
-        let Cache { changed, whole, filtered } = self.cache.lock().clone();
-        match (
-            comparing.map(|comparing| &comparing.conditions).filter(|conditions| !conditions.is_empty()),
-            filtered,
-        ) {
-            (None, _) => Ok(whole),
-            (Some(wanted), Some((conditions, snapshot))) if conditions == *wanted => Ok(snapshot),
-            (Some(wanted), _) => {
-                let snapshot =
-                    run(py, |_| whole.clone().with_fields(&self.fields).filter(&conditions(wanted)?))?;
-                *self.cache.lock() =
-                    Cache { changed, whole, filtered: Some((wanted.clone(), snapshot.clone())) };
-                Ok(snapshot)
-            }
+        if wanted.is_empty() {
+            return Ok(whole);
         }
+        if let Some(snapshot) = filtered {
+            return Ok(snapshot);
+        }
+        let snapshot = run(py, |stop| {
+            whole.clone().stopped_by(stop).with_fields(&self.fields).filter(&conditions(wanted)?)
+        })?;
+        let filtered = Filtered { conditions: wanted.to_vec(), snapshot: snapshot.clone() };
+        *self.cache.lock() = Cache { whole, filtered: Some(filtered) };
+        Ok(snapshot)
+    }
+
+    /// The whole as it was last seen, and its filter by these conditions if that is known.
+    fn cached(&self, conditions: &[String]) -> (Snapshot, Option<Snapshot>) {
+        let cache = self.cache.lock();
+        let filtered = cache.filtered.as_ref().filter(|filtered| filtered.conditions == conditions);
+        (cache.whole.clone(), filtered.map(|filtered| filtered.snapshot.clone()))
     }
 
     /// Waits for any other writer, in a way that Ctrl-C can end.
@@ -77,16 +79,17 @@ impl Index {
         work: impl FnOnce(Writer, &Stop) -> Result<T> + Send,
     ) -> PyResult<T> {
         let index = ridx::Index::open(&self.path).map_err(exception)?;
-        let writer = loop {
+        let mut writer = loop {
             match py.detach(|| index.try_writer()).map_err(exception)? {
                 Some(writer) => break writer,
-                None => py.detach(|| std::thread::sleep(Duration::from_millis(10))),
+                None => py.detach(|| std::thread::sleep(LOCK_INTERVAL)),
             }
             py.check_signals()?;
         };
-        let outcome = run(py, |stop| work(writer, stop));
-        self.cache.lock().changed = None;
-        outcome
+        run(py, |stop| {
+            writer.stop_on(stop);
+            work(writer, stop)
+        })
     }
 }
 
@@ -97,9 +100,10 @@ fn store(
     replace: bool,
     stop: &Stop,
 ) -> Result<Summary> {
+    writer.stop_on(stop);
     let summary =
         reading.into_options()?.watched(stop.clone()).store_from(&inputs(views), &mut writer, replace)?;
-    writer.watched(stop.clone()).commit().map(|()| summary)
+    writer.commit().map(|()| summary)
 }
 
 #[pymethods]
@@ -107,7 +111,7 @@ impl Index {
     #[new]
     fn open(py: Python, path: PathBuf, fields: Vec<String>) -> PyResult<Self> {
         let whole = py.detach(|| Snapshot::open(&path)).map_err(exception)?;
-        Ok(Self { path, fields, cache: Mutex::new(Cache { changed: None, whole, filtered: None }) })
+        Ok(Self { path, fields, cache: Mutex::new(Cache { whole, filtered: None }) })
     }
 
     #[staticmethod]
@@ -124,18 +128,32 @@ impl Index {
         warn(py, &summary).map(|()| summary.shapes)
     }
 
-    /// Deletes these ids, and the shapes that meet the conditions if there are any.
-    fn delete(&self, py: Python, ids: Vec<String>, filter: Vec<String>, compact: bool) -> PyResult<usize> {
-        self.change(py, |mut writer, stop| {
-            ids.iter().try_for_each(|id| writer.delete(id))?;
-            if !filter.is_empty() {
-                writer.delete_where(&conditions(&filter)?)?;
-            }
-            if compact {
-                writer.compact();
-            }
+    fn delete(
+        &self,
+        py: Python,
+        ids: Vec<String>,
+        filter: Vec<String>,
+        all: bool,
+        dry_run: bool,
+    ) -> PyResult<usize> {
+        let deletion = Deletion::new().ids(ids).matching(&conditions(&filter).map_err(exception)?).all(all);
+        if dry_run {
+            return run(py, |stop| {
+                let snapshot = ridx::Index::open(&self.path)?.snapshot()?;
+                Ok(snapshot.stopped_by(stop).would_delete(&deletion)?.len())
+            });
+        }
+        self.change(py, |mut writer, _| {
+            writer.delete_many(&deletion)?;
             let removed = writer.removed();
-            writer.watched(stop.clone()).commit().map(|()| removed)
+            writer.commit().map(|()| removed)
+        })
+    }
+
+    fn compact(&self, py: Python) -> PyResult<()> {
+        self.change(py, |mut writer, _| {
+            writer.compact();
+            writer.commit()
         })
     }
 
@@ -162,12 +180,12 @@ impl Index {
         let mut answers = Vec::new();
         let mut asked = Vec::new();
         let work = |stop: &Stop| {
+            let snapshot = snapshot.clone().stopped_by(stop);
             let options = reading.into_options()?.suiting(&snapshot).loosely_named().watched(stop.clone());
             options.read_from(&inputs(&views), |shapes| {
                 let first = answers.len();
-                let search = |(number, shape): (usize, &Shape)| {
-                    stop.check().and_then(|()| query_for(first + number)?.search(shape))
-                };
+                let search =
+                    |(number, shape): (usize, &Shape)| query_for(first + number)?.on(&snapshot).search(shape);
                 let found: Result<Vec<_>> = match &shapes[..] {
                     [_] | [] => shapes.iter().enumerate().map(search).collect(),
                     _ => shapes.par_iter().enumerate().with_max_len(1).map(search).collect(),
@@ -178,10 +196,10 @@ impl Index {
             })
         };
         let summary = match is_one_shape(&views) && comparing.is_quick() {
-            true => py.detach(|| work(&Stop::default())).map_err(exception)?,
+            true => run_here(py, work)?,
             false => run(py, work)?,
         };
-        warn(py, &summary).map(|()| Hits { snapshot: snapshot.clone(), answers, asked })
+        warn(py, &summary).map(|()| Hits { snapshot: Some(snapshot.clone()), answers, asked })
     }
 
     fn query_ids(
@@ -193,14 +211,13 @@ impl Index {
     ) -> PyResult<Hits> {
         let snapshot = self.snapshot(py, Some(&comparing))?;
         let found = run(py, |stop| {
+            let snapshot = snapshot.clone().stopped_by(stop);
             let query = comparing.query(&snapshot)?;
             let query = radius.map_or(query, |radius| query.radius(radius));
-            ids.par_iter()
-                .map(|id| stop.check().and_then(|()| query.search_id(id)))
-                .collect::<Result<Vec<_>>>()
+            ids.par_iter().map(|id| query.search_id(id)).collect::<Result<Vec<_>>>()
         })?;
         let asked = ids.iter().take(Hits::MOST_DRAWN).cloned().map(Asked::Stored).collect();
-        Ok(Hits { snapshot, answers: ids.into_iter().zip(found).collect(), asked })
+        Ok(Hits { snapshot: Some(snapshot), answers: ids.into_iter().zip(found).collect(), asked })
     }
 
     fn info<'py>(&self, py: Python<'py>, verify: bool) -> PyResult<Bound<'py, PyDict>> {
@@ -226,20 +243,12 @@ impl Index {
             .try_for_each(|(name, value)| dictionary.set_item(name, value))?;
         dictionary.set_item("signature", info.signature.map(|signature| signature.name()))?;
         dictionary.set_item("trim", info.trim)?;
+        dictionary.set_item("offsets", info.offsets)?;
         dictionary.set_item("crs", info.crs.map(|crs| crs.to_string()))?;
         dictionary.set_item("units", info.units.map(|units| units.to_string()))?;
         dictionary.set_item("metric", info.metric.to_string())?;
         dictionary.set_item("format", info.format)?;
         dictionary.set_item("fields", info.fields).map(|()| dictionary)
-    }
-
-    /// The first of this index's ids that the other has too.
-    fn shared_id(&self, py: Python, other: &Self) -> PyResult<Option<String>> {
-        let (own, other) = (self.snapshot(py, None)?, other.snapshot(py, None)?);
-        run(py, |stop| {
-            let shared = |shape: Result<ridx::StoredShape>| stop.check().and(other.get(&shape?.id));
-            Ok(own.shapes().find_map(|shape| shared(shape).transpose()).transpose()?.map(|shape| shape.id))
-        })
     }
 
     /// The label, the metadata, the signature and the outline, those two flat, and the outline's frame.
@@ -253,7 +262,7 @@ impl Index {
 
     fn export(&self, py: Python, path: PathBuf, comparing: Comparing) -> PyResult<usize> {
         let snapshot = self.snapshot(py, Some(&comparing))?;
-        run(py, |_| ridx::formats::export(&snapshot, path))
+        run(py, |stop| ridx::formats::export(&snapshot.stopped_by(stop), path))
     }
 
     fn report(&self, py: Python) -> PyResult<Report> {

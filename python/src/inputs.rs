@@ -19,6 +19,7 @@ pub enum Item<'py> {
     Single { singles: PyReadonlyArrayDyn<'py, f32>, element: char },
     Double { doubles: PyReadonlyArrayDyn<'py, f64>, element: char },
     Path { path: PathBuf },
+    PathFrom { folder: PathBuf, name: PathBuf },
     Geometry { geometry: String, crs: Option<String> },
     GeoJson { geojson: String },
     Table { table: String },
@@ -40,6 +41,7 @@ pub fn views<'a>(items: &'a [Item], reading: &Reading) -> Result<Vec<View<'a>>> 
             View::Array(Box::new(Numbers { view: doubles.as_array(), element, holds }))
         }
         Item::Path { ref path } => View::Other(Input::Path(path)),
+        Item::PathFrom { ref folder, ref name } => View::Other(Input::PathFrom { folder, path: name }),
         Item::Geometry { ref geometry, ref crs } => {
             View::Other(Input::Geometry { geojson: geometry, crs: crs.as_deref() })
         }
@@ -111,7 +113,7 @@ pub struct Reading {
 }
 
 #[derive(FromPyObject)]
-enum Field {
+pub enum Field {
     Bool(bool),
     Text(String),
     Integer(i64),

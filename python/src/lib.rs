@@ -5,8 +5,10 @@ mod hits;
 mod index;
 mod inputs;
 mod inspection;
+mod merging;
 mod options;
 mod report;
+mod shards;
 mod work;
 
 #[pyo3::pymodule]
@@ -14,7 +16,10 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{hits::Hits, index::Index, inspection::inspect, report::Report, work::DamagedIndexError};
+    use crate::{
+        hits::Hits, index::Index, inspection::inspect, merging::merge_hits, report::Report, shards::Shards,
+        work::DamagedIndexError,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -22,6 +27,11 @@ mod _native {
     #[pyfunction]
     fn series_columns(headings: Vec<String>) -> Option<Vec<usize>> {
         ridx::formats::series_columns(&headings)
+    }
+
+    #[pyfunction]
+    fn close_inherited_locks() {
+        ridx::close_inherited_locks();
     }
 
     #[pyfunction]

@@ -1,7 +1,7 @@
 //! The options of searching and of creating, as `ridx._options` gathers them.
 
 use pyo3::prelude::*;
-use ridx::{Condition, Options, Query, Result, Snapshot};
+use ridx::{Condition, Options, Query, Result, Signature, Snapshot};
 
 #[derive(FromPyObject)]
 pub struct Comparing {
@@ -32,7 +32,7 @@ impl Comparing {
         Ok(query)
     }
 
-    /// Whether one search is over before another thread could wake.
+    /// Whether one search is, as a rule, over before another thread could wake.
     pub fn is_quick(&self) -> bool {
         self.dtw.is_none() && self.method == "auto"
     }
@@ -47,17 +47,24 @@ pub fn conditions(texts: &[String]) -> Result<Vec<Condition>> {
 pub struct Fixed {
     signature: Option<String>,
     length: Option<usize>,
-    metric: String,
+    metric: Option<String>,
     centres: Option<usize>,
     polynomial: Option<usize>,
     trim: Option<f64>,
 }
 
 impl Fixed {
+    pub fn signature(&self) -> Result<Option<Signature>> {
+        self.signature.as_deref().map(str::parse).transpose()
+    }
+
     pub fn options(&self) -> Result<Options> {
-        let mut options = Options::new().metric(self.metric.parse()?);
-        if let Some(name) = &self.signature {
-            options = options.signature(name.parse()?);
+        let mut options = Options::new();
+        if let Some(name) = &self.metric {
+            options = options.metric(name.parse()?);
+        }
+        if let Some(signature) = self.signature()? {
+            options = options.signature(signature);
         }
         if let Some(length) = self.length {
             options = options.length(length);

@@ -1,7 +1,7 @@
 //! Runs the library without the interpreter's lock, stops it on Ctrl-C, and turns its errors into exceptions.
 
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pyo3::exceptions::{
@@ -10,6 +10,9 @@ use pyo3::exceptions::{
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use ridx::{Error, Stop};
+
+/// How often work looks out for Ctrl-C.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 pyo3::create_exception!(
     ridx,
@@ -26,6 +29,9 @@ pub fn spell(option: &str, value: &str) -> String {
 pub fn exception(error: Error) -> PyErr {
     let message = error.describe(&spell);
     match error {
+        Error::WouldDeleteAll { .. } => {
+            PyValueError::new_err(format!("{message}; give all=True if you mean that"))
+        }
         Error::Unreadable(mut errors) if errors.len() == 1 => exception(errors.remove(0)),
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
         Error::Exists { .. } => PyFileExistsError::new_err(message),
@@ -54,20 +60,68 @@ fn pool(_: Python) -> PyResult<&'static ThreadPool> {
 
 /// Does `work` on the pool, while this thread waits and looks out for signals.
 pub fn run<T: Send>(py: Python, work: impl FnOnce(&Stop) -> ridx::Result<T> + Send) -> PyResult<T> {
-    let (pool, stop) = (pool(py)?, &Stop::default());
+    let pool = pool(py)?;
+    let stop = &Stop::new();
     py.detach(|| {
         pool.in_place_scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             scope.spawn(move |_| drop(sender.send(work(stop))));
-            loop {
-                match receiver.recv_timeout(Duration::from_millis(50)) {
-                    Err(mpsc::RecvTimeoutError::Timeout) => {
-                        Python::attach(|py| py.check_signals()).inspect_err(|_| stop.request())?
-                    }
-                    // The sender goes unused only in a panic, which the scope passes on.
-                    outcome => return outcome.unwrap_or(Err(Error::Interrupted)).map_err(exception),
-                }
-            }
+            wait_for(&receiver).inspect_err(|_| stop.request())
         })
     })
+}
+
+/// Does `work` that cannot be stopped, and that changes nothing. After Ctrl-C it is left to finish unseen.
+pub fn run_abandonable<T: Send + 'static>(
+    py: Python,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> PyResult<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || drop(sender.send(Ok(work()))))?;
+    py.detach(move || wait_for(&receiver))
+}
+
+fn wait_for<T>(receiver: &mpsc::Receiver<ridx::Result<T>>) -> PyResult<T> {
+    loop {
+        match receiver.recv_timeout(SIGNAL_INTERVAL) {
+            Ok(outcome) => return outcome.map_err(exception),
+            Err(mpsc::RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())?,
+            Err(mpsc::RecvTimeoutError::Disconnected) => {
+                return Err(PyRuntimeError::new_err("the work panicked"));
+            }
+        }
+    }
+}
+
+/// Does `work` on this thread, which saves waking another. Should it take long, it looks out for signals itself.
+pub fn run_here<T: Send>(py: Python, work: impl FnOnce(&Stop) -> ridx::Result<T> + Send) -> PyResult<T> {
+    let lookout = Arc::new(Mutex::new(Lookout { calls: 0, last_look: Instant::now(), signal: None }));
+    let shared = lookout.clone();
+    let stop = Stop::when(move || shared.try_lock().is_some_and(|mut lookout| lookout.sees_signal()));
+    let outcome = py.detach(|| work(&stop));
+    match lookout.lock().signal.take() {
+        Some(signal) => Err(signal),
+        None => outcome.map_err(exception),
+    }
+}
+
+struct Lookout {
+    calls: u32,
+    last_look: Instant,
+    /// What a signal's handler raised.
+    signal: Option<PyErr>,
+}
+
+impl Lookout {
+    /// Even the clock is too dear to read at every call.
+    const CALLS_PER_CLOCK: u32 = 16;
+
+    fn sees_signal(&mut self) -> bool {
+        self.calls = self.calls.wrapping_add(1);
+        if self.calls.is_multiple_of(Self::CALLS_PER_CLOCK) && self.last_look.elapsed() > SIGNAL_INTERVAL {
+            self.last_look = Instant::now();
+            self.signal = Python::attach(|py| py.check_signals()).err();
+        }
+        self.signal.is_some()
+    }
 }

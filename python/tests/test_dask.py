@@ -1,6 +1,8 @@
 import os
+import pathlib
 import shutil
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -30,7 +32,7 @@ def kill_one_worker_after(client, marker, owner, name):
     """The first worker to finish a call of this function dies before it can report."""
 
     def install():
-        original = getattr(owner, name) if owner else getattr(ridx, name)
+        original = getattr(owner, name)
 
         def fatal(*arguments, **options):
             result = original(*arguments, **options)
@@ -40,7 +42,7 @@ def kill_one_worker_after(client, marker, owner, name):
                 return result
             os.kill(os.getpid(), 9)
 
-        setattr(owner or ridx, name, fatal)
+        setattr(owner, name, fatal)
 
     client.wait_for_workers(2)
     client.run(install)
@@ -78,7 +80,7 @@ def test_shards_are_added_once_and_never_mixed_up(client, tmp_path, series, exam
 
 
 def test_a_worker_may_die_during_the_build_or_the_query(client, tmp_path, series, whole):
-    kill_one_worker_after(client, tmp_path / "died building", None, "create")
+    kill_one_worker_after(client, tmp_path / "died building", ridx._native.Shards, "add")
     assert build(tmp_path / "shards", series).verify()["shapes"] == 800
     kill_one_worker_after(client, tmp_path / "died searching", ridx.Index, "query")
     assert_same(ridx.dask.query(tmp_path / "shards", series[:30]), whole.query(series[:30]))
@@ -107,3 +109,53 @@ def test_files_are_neither_lost_nor_repeated(client, tmp_path, examples):
 
     for where, hits in (("site=A", 1), ("site!=A", count)):
         assert ridx.dask.query(folder, examples / "mystery.png", where=where).counts.tolist() == [hits]
+
+
+def test_a_shard_is_named_by_its_values_and_not_by_how_they_are_made(client, tmp_path, series):
+    folder, file = tmp_path / "shards", tmp_path / "today.npy"
+
+    def loaded(pure):
+        return da.from_delayed(dask.delayed(np.load, pure=pure)(str(file)), (20, 64), np.float32).rechunk((10, 64))
+
+    np.save(file, series[:20])
+    assert len(ridx.dask.build(folder, loaded(pure=True))) == 20
+    assert len(ridx.dask.add(folder, loaded(pure=False))) == 20
+    np.save(file, series[20:40])
+    assert len(ridx.dask.add(folder, loaded(pure=True))) == 40
+    for other_way in ({"labels": ["a"] * 20}, {"centres": 2}):
+        with pytest.raises(FileExistsError):
+            ridx.dask.add(folder, loaded(pure=True), **other_way)
+    with pytest.raises(FileExistsError):
+        ridx.dask.add(folder, loaded(pure=True).rechunk((7, 64)))
+
+
+def test_a_call_that_is_repeated_with_other_settings_is_refused(client, tmp_path, series):
+    array = da.from_array(series[:20], chunks=10)
+    ridx.dask.build(tmp_path, array, metric="l1")
+    for store in (ridx.dask.build, ridx.dask.add):
+        for changed in ({"metric": "l2"}, {"signature": "raw"}, {"length": 32}):
+            with pytest.raises(ValueError, match="settings"):
+                store(tmp_path, array, **changed)
+    assert ridx.dask.add(tmp_path, array * 2).info()["metric"] == "l1"
+
+
+def test_relative_paths_mean_what_they_do_on_the_client(client, tmp_path, examples, monkeypatch):
+    shutil.copytree(examples / "leaves" / "oak", tmp_path / "oak")
+    (tmp_path / "table.csv").write_text("file,tree\noak/1.png,north\n")
+    monkeypatch.chdir(tmp_path)
+    assert tmp_path not in map(pathlib.Path, client.run(os.getcwd).values())
+    reading = ridx.Reading(table="table.csv")
+    ridx.dask.build("shards", ["oak"], reading=reading)
+    alone = ridx.create("alone", "oak", reading=reading)
+    found = ridx.dask.query("shards", "oak/1.png")
+    assert_same(found, alone.query("oak/1.png"))
+    assert found.metadata[0]["tree"] == "north"
+
+    os.utime("oak/1.png", (0, 0))
+    assert len(ridx.dask.build("shards", ["oak"], reading=reading)) == len(alone)
+
+
+def test_raw_shards_far_from_zero_share_their_offset(client, tmp_path, series):
+    levels = 1e9 + 900 * np.arange(40)[:, None] + 50 * series[:40].astype(float)
+    ridx.dask.build(tmp_path, da.from_array(levels, chunks=10), name="s", signature="raw")
+    assert ridx.dask.query(tmp_path, levels[35], k=1).ids.tolist() == ["s#35"]

@@ -93,6 +93,8 @@ pub(super) struct Listing<'a> {
     pub items: Vec<Item<'a>>,
     pub damaged: Vec<Error>,
     pub summary: Summary,
+    /// What the path in hand was typed relative to, if not to this process's own folder.
+    current_folder: Option<&'a Path>,
 }
 
 impl<'a> Listing<'a> {
@@ -113,6 +115,12 @@ impl<'a> Listing<'a> {
                 }
                 Input::Path(path) => {
                     listing.walk(path, format, inputs.len() == 1)?;
+                    continue;
+                }
+                Input::PathFrom { folder, path } => {
+                    listing.current_folder = path.is_relative().then_some(folder);
+                    listing.walk(&folder.join(path), format, inputs.len() == 1)?;
+                    listing.current_folder = None;
                     continue;
                 }
                 Input::Bytes { name, bytes } => {
@@ -183,7 +191,8 @@ impl<'a> Listing<'a> {
 
     fn add_file(&mut self, entry: &DirEntry, format: Option<Format>, root: &Arc<Path>) -> Result<()> {
         let path = entry.path();
-        let Some(name) = path.to_str() else {
+        let typed = self.current_folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+        let Some(name) = typed.to_str() else {
             self.damaged.push(Error::input(shown(path), NAME_IS_NOT_UTF8));
             return Ok(());
         };

@@ -16,6 +16,13 @@ use crate::{Crs, Error, Frame, Metadata, Result, Snapshot, Watcher};
 pub enum Input<'a> {
     /// A file, or a folder to read recursively. `-` is standard input.
     Path(&'a Path),
+    /// The same, as it would be read by a process whose current folder were another.
+    PathFrom {
+        /// That folder.
+        folder: &'a Path,
+        /// It names the shapes.
+        path: &'a Path,
+    },
     /// The contents of a file, read as if it had this name.
     Bytes {
         /// Its ending tells the format, and it starts each id.

@@ -84,7 +84,7 @@ impl Inputs {
         inspector: Option<Inspector>,
         take: Take,
     ) -> Result<Pass<'_, Take>> {
-        let Listing { items, damaged, summary } = Listing::of(inputs, self.format)?;
+        let Listing { items, damaged, summary, .. } = Listing::of(inputs, self.format)?;
         Pass::new(self, summary, damaged, inspector, take).read(vec![Group { options: self.clone(), items }])
     }
 }
@@ -315,8 +315,10 @@ impl<'a, Take: FnMut(Vec<Shape>) -> Result<()> + Send> Pass<'a, Take> {
         }
         let Self { given, mut summary, damaged, goes_in_turn, misnamed, .. } = self;
         summary.unreadable = damaged.iter().map(Error::to_string).collect();
-        let paths =
-            inputs.iter().filter_map(|input| if let Input::Path(path) = input { Some(path) } else { None });
+        let paths = inputs.iter().filter_map(|input| match input {
+            Input::Path(path) | Input::PathFrom { path, .. } => Some(path),
+            _ => None,
+        });
         let paths: Vec<String> = paths.take(5).map(|path| path.display().to_string()).collect();
         let place = if paths.is_empty() { "the input".to_owned() } else { paths.join(", ") };
         if summary.shapes == 0 && inputs.iter().any(|input| !matches!(input, Input::Array(_))) {

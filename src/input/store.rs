@@ -22,7 +22,7 @@ impl Inputs {
         given.paths.clear();
         given.naming.index = Some(writer.before().clone());
         let mut planner = Planner::new(&given, writer.before())?;
-        let Listing { items, damaged, mut summary } = Listing::of(inputs, self.format)?;
+        let Listing { items, damaged, mut summary, .. } = Listing::of(inputs, self.format)?;
         let groups = planner.plan(items, replace, &mut summary)?;
 
         let has_key = groups.iter().any(|group| group.options.naming.key.is_some());
