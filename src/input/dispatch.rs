@@ -3,7 +3,6 @@
 use super::array::{ArrayReader, Wanted};
 use super::coordinates::Coordinates;
 use super::discovery::{Item, Kind};
-use super::format::UNKNOWN;
 use super::locate::Placing;
 use super::picture::PictureReader;
 use super::sink::{Reader, Sink};
@@ -111,7 +110,7 @@ impl Inputs {
 fn sniff(source: &Source) -> Result<Result<Format, &'static str>> {
     let start = Text::sample(source, SNIFFED)?;
     Ok(if start.contains('\0') {
-        Err(UNKNOWN)
+        Err("not text, and no other kind of file that holds shapes")
     } else if vector::is_json(&start) {
         Ok(Format::Json)
     } else if vector::is_tps(&start) {

@@ -128,7 +128,7 @@ impl<'a> Sink<'a> {
 
     /// Passes over the whole source.
     pub fn stray(&mut self, why: &str) -> Result<()> {
-        self.summary.pass_over(&self.source.name, why);
+        self.summary.pass_over(&self.source.name, if self.source.size == 0 { "an empty file" } else { why });
         Ok(())
     }
 

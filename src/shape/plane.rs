@@ -128,11 +128,14 @@ pub(super) fn with_short_edges<T>(ring: &[Point], longest: f64, map: impl Fn(Poi
     let longest = longest.max(ring.windows(2).map(length).sum::<f64>() / MOST_CUTS);
     let mut points = Vec::with_capacity(ring.len());
     for edge in ring.windows(2) {
-        let cuts = (length(edge) / longest) as u32 + 1;
-        let at = |cut: u32| edge[0] + (edge[1] - edge[0]) * (f64::from(cut) / f64::from(cuts));
-        points.extend((0..cuts).map(|cut| map(at(cut))));
+        points.push(edge[0]);
+        if length(edge) >= longest {
+            let cuts = (length(edge) / longest) as u32 + 1;
+            let at = |cut: u32| edge[0] + (edge[1] - edge[0]) * (f64::from(cut) / f64::from(cuts));
+            points.extend((1..cuts).map(at));
+        }
     }
-    points
+    points.into_iter().map(map).collect()
 }
 
 /// Two sums over the triangles that fan out from a ring's first point.
@@ -155,7 +158,7 @@ impl Areas {
     }
 }
 
-/// `cos + i·sin`. Most shapes span a tiny angle, for which a short series is as exact and far quicker.
+/// `cos + i·sin`. Few shapes span a wide angle, and for the others a short series is as exact and far quicker.
 fn cis(angle: f64) -> Point {
     // Inlined, it would be computed whichever way the branch goes.
     #[inline(never)]
@@ -163,11 +166,28 @@ fn cis(angle: f64) -> Point {
         Point::cis(angle)
     }
     let square = angle * angle;
-    match square < 1e-4 {
-        true => Point::new(
-            1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0))),
-            angle * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0))),
+    // Taylor's series, from its last term: each is the one before times `-square / (n (n + 1))`.
+    let series =
+        |factors: &[f64]| factors.iter().rfold(1.0, |rest, factor| 1.0 - square * (1.0 / factor) * rest);
+    // Each series stops where its next term is lost in rounding.
+    match square {
+        ..1e-4 => Point::new(series(&[2.0, 12.0, 30.0]), angle * series(&[6.0, 20.0])),
+        ..0.7 => Point::new(
+            series(&[2.0, 12.0, 30.0, 56.0, 90.0, 132.0, 182.0, 240.0]),
+            angle * series(&[6.0, 20.0, 42.0, 72.0, 110.0, 156.0, 210.0, 272.0]),
         ),
-        false => wide(angle),
+        _ => wide(angle),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_series_is_as_exact_as_the_system_s_sine() {
+        for angle in (-2000..2000).map(|step| f64::from(step) / 1999.0) {
+            assert!((cis(angle) - Point::cis(angle)).norm() <= f64::EPSILON, "{angle}");
+        }
     }
 }

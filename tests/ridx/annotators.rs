@@ -137,6 +137,9 @@ fn napari_s_axes_and_kinds_of_shape() {
         [rows(0, "polygon", &in_pixels()), rows(1, "path", &corners), rows(2, "ellipse", &corners)].concat();
     scratch.write("a.csv", format!("index,shape-type,vertex-index,axis-0,axis-1,axis-2\n{table}"));
     assert_eq!(measure(&the_f(&scratch, "a.csv"), "axis-0"), 3.0);
+    let swapped: String = in_pixels().iter().map(|[x, y]| format!("0,polygon,{x},{y}\n")).collect();
+    scratch.write("b.csv", format!("Index,Shape-Type,Axis-1,Axis-0\n{swapped}"));
+    the_f(&scratch, "b.csv");
     let read = scratch.read("a.csv");
     assert!(names(&read) == ["a.csv#0", "a.csv#2"] && measure(&read[1], "area").round() == 628.0);
 }

@@ -8,7 +8,6 @@ use super::sample::Table;
 use super::series_columns::RowColumns;
 use super::{Decimal, Delimiter, TableReader, delimiter, outline_rows, yolo};
 use crate::input::Format;
-use crate::input::format::UNKNOWN;
 use crate::input::source::Source;
 use crate::{LENGTHS, Result};
 
@@ -49,7 +48,7 @@ impl<'a> Description<'a> {
         let open = |delimiter| Table::open(source, delimiter, options, reader.naming_fields);
         let delimiter = options.delimiter.map_or_else(|| delimiter::of(source), Ok)?;
         let Some(mut table) = open(delimiter)? else {
-            return Ok(Err(Stray { why: UNKNOWN, remedy: None }));
+            return Ok(Err(Stray { why: "text with no rows of numbers or of geometries", remedy: None }));
         };
         let is_told = options.delimiter.is_some()
             || options.columns.xy.is_some()

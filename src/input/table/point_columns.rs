@@ -149,8 +149,7 @@ impl<'a> Survey<'a> {
     /// napari lists its axes from the slowest to the fastest, so that x is last.
     fn napari(&self) -> Found {
         let table = self.table;
-        let axes: Vec<usize> =
-            (0..table.width()).filter(|&column| table.heading(column).starts_with("axis-")).collect();
+        let axes: Vec<usize> = (0..).map_while(|axis| table.find(&[&format!("axis-{axis}")])).collect();
         let (Some(index), Some(shape_type), [planes @ .., y, x]) =
             (table.find(&["index"]), table.find(&["shape-type"]), &axes[..])
         else {

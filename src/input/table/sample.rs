@@ -246,7 +246,8 @@ struct Footer {
 impl Footer {
     fn take(&mut self, row: &Row, mut each: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         let first = row.cells.iter().find(|cell| !cell.is_empty()).map_or("", |cell| cell);
-        if first.starts_with(char::is_alphabetic) && number(first).is_none() {
+        if first.starts_with(|c: char| c.is_alphabetic() || "*`[=_†©".contains(c)) && number(first).is_none()
+        {
             let word = first.trim_end_matches(':').to_lowercase();
             if word.rsplit(' ').next().is_some_and(|last| ["total", "totals", "subtotal"].contains(&last)) {
                 self.totals.push(row.line);

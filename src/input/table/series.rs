@@ -1,5 +1,6 @@
 //! Reads a series from each row, or one from a column.
 
+use super::cells::is_missing;
 use super::sample::Table;
 use super::series_columns::RowColumns;
 use crate::Result;
@@ -17,6 +18,10 @@ pub(super) fn read(
     let fields = columns.fields(table);
     let footer = table.each_measured_row(|row| {
         let mut values = columns.values(table, row)?;
+        if values.is_empty() {
+            let is_blank = row.cells.iter().all(|cell| is_missing(cell));
+            return if is_blank { Ok(()) } else { Err(row.error("the row has no values")) };
+        }
         if columns.is_padded(row) && columns.channels == 1 {
             let place = table.source.place(Some(row.position()));
             values = stretched(&values, length.unwrap_or(columns.count()), &place, sink);

@@ -33,11 +33,12 @@ impl Reader for ChainReader {
         let mut object: Option<(Position, String)> = None;
         while let Some((position, line)) = text.next_line()? {
             let (start, words) = object.get_or_insert((position, String::new()));
+            let steps = (words.len() + line.len()) / "0 ".len();
+            if steps > MOST_POINTS {
+                return Err(source.error_at(*start, too_many_points(steps)));
+            }
             *words += &line;
             words.push(' ');
-            if words.len() > 2 * MOST_POINTS {
-                return Err(source.error_at(*start, too_many_points(words.len() / 2)));
-            }
             if let Some((start, words)) =
                 object.take_if(|(_, words)| words.split_whitespace().next_back() == Some("-1"))
             {

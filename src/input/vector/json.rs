@@ -63,7 +63,10 @@ impl Reader for JsonReader {
             return coco::read(source, &Members::new(), sink);
         }
         let Some(other) = geojson::read(source, self, sink)? else { return Ok(()) };
-        let members: Members = parse(&other).unwrap_or_default();
+        let members: Members = match parse(&other) {
+            Err(cause) if has("\"shape_type\"") || has("\"segmentation\"") => return Err(source.error(cause)),
+            members => members.unwrap_or_default(),
+        };
         if members.contains_key("annotations") {
             coco::read(source, &members, sink)
         } else if members.contains_key("shapes")

@@ -24,6 +24,9 @@ const DEEPEST: u32 = 128;
 /// The most points in a whole drawing, once its curves are flattened and its copies made.
 const MOST_POINTS: usize = 1 << 26;
 
+/// The most that its text may list, which are counted before they take up memory.
+const MOST_WRITTEN: usize = 1 << 24;
+
 /// Curves are followed to within this share of their subpath's size.
 const TOLERANCE: f64 = 2e-5;
 
@@ -52,6 +55,14 @@ impl Reader for SvgReader {
         let parsing = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
         let document =
             Document::parse_with_options(text.trim_start(), parsing).map_err(|error| source.error(error))?;
+        let lines =
+            document.descendants().filter_map(|node| node.attribute("d").or(node.attribute("points")));
+        let points = lines.map(count_numbers).sum::<usize>() / 2;
+        if points > MOST_WRITTEN {
+            return Err(
+                source.error(format!("it lists {points} points, and ridx reads up to {MOST_WRITTEN}"))
+            );
+        }
         // Without these, a picture that the drawing links to would be opened.
         let image_href = ImageHrefResolver {
             resolve_data: Box::new(|_, _, _, _| None),
@@ -77,6 +88,17 @@ impl Reader for SvgReader {
         let page = [tree.size().width(), tree.size().height()].map(|side| f64::from(side) * scale);
         drawing::push(gathered.elements, Bounds { low: [0.0; 2], high: page }, &coordinates, source, sink)
     }
+}
+
+fn count_numbers(text: &str) -> usize {
+    text.as_bytes()
+        .chunk_by(|a, b| is_in_number(a) == is_in_number(b))
+        .filter(|run| is_in_number(&run[0]))
+        .count()
+}
+
+fn is_in_number(byte: &u8) -> bool {
+    byte.is_ascii_digit() || *byte == b'.'
 }
 
 /// Unpacked if it is an .svgz, and in the encoding that it declares.
