@@ -8,6 +8,8 @@ mod paa;
 mod paa_query;
 mod shift_grid;
 mod sketch;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use margin::Margin;
 pub(crate) use paa::PaaBound;

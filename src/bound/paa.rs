@@ -110,7 +110,7 @@ impl PaaBound {
     }
 
     /// Every point of the query is on a path, and pays at least its gap to the stored range.
-    fn lb_yi(&self, stored: &[Paa], limit: f64) -> Option<f64> {
+    pub(super) fn lb_yi(&self, stored: &[Paa], limit: f64) -> Option<f64> {
         let square = |a: f32, b: f32| (f64::from(a) - f64::from(b)).powi(2);
         let mut sum = 0.0;
         for (query, &Paa { low, high, .. }) in self.sorted_query.iter().zip(stored) {

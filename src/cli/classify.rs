@@ -1,6 +1,8 @@
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::console::Console;
 use super::output::{self, Format};
@@ -39,7 +41,8 @@ pub(super) struct Classify {
 
 impl Classify {
     pub fn run(self, console: &Console) -> Result<()> {
-        let (searching, format) = (&self.searching, self.searching.printing.format);
+        let searching = &self.searching;
+        let format = searching.printing.format;
         let snapshot = searching.snapshot_for(&self.inputs, &self.collection, console)?;
         let classifier = searching.comparing.query(&snapshot).k(self.k).watched(console).classifier()?;
         if self.inputs.is_empty() {
@@ -54,10 +57,8 @@ impl Classify {
         };
         searching.answer_all(&snapshot, &self.inputs, console, header, |shape: &Shape| {
             let vote = classifier.classify(shape)?;
-            let (label, line) = (
-                vote.label.as_deref().unwrap_or("nothing"),
-                json!({"query": shape.id, "label": vote.label, "distance": vote.distance}),
-            );
+            let label = vote.label.as_deref().unwrap_or("nothing");
+            let line = json!({"query": shape.id, "label": vote.label, "distance": vote.distance});
             let text = match format {
                 Format::Json => output::json_line(&line),
                 Format::Csv => output::csv_line(line.as_object().into_iter().flat_map(|line| line.values())),
@@ -76,40 +77,39 @@ impl Classify {
 }
 
 fn render(Confusion { total, counts, mistakes, .. }: &Confusion, format: Format) -> Vec<u8> {
-    let cells = counts.iter().flat_map(|(own, given)| {
-        given.iter().map(move |(given, count)| json!({"label": own, "given": given, "count": count}))
-    });
-    let row = |(own, given): (&String, &std::collections::BTreeMap<String, usize>)| {
-        let mut wrong: Vec<_> = given.iter().filter(|(label, _)| *label != own).collect();
-        wrong.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let others: Vec<_> = wrong
-            .iter()
-            .map(|(label, count)| format!("{} ({count})", if label.is_empty() { "nothing" } else { label }))
-            .collect();
-        json!({"label": own, "shapes": given.values().sum::<usize>(), "errors": wrong.iter().map(|(_, count)| **count).sum::<usize>(), "taken for": others.join(", ")})
-    };
+    let errors = mistakes.len();
     match format {
-        Format::Json => {
-            output::json_line(&json!({"total": total, "errors": mistakes.len(), "confusion": counts}))
+        Format::Json => output::json_line(&json!({"total": total, "errors": errors, "confusion": counts})),
+        Format::Csv => {
+            let mut rows = Vec::new();
+            for (own, given) in counts {
+                rows.extend(
+                    given.iter().map(|(given, count)| json!({"label": own, "given": given, "count": count})),
+                );
+            }
+            output::rows(format, &["label", "given", "count"], &rows)
         }
-        Format::Csv => output::rows(format, &["label", "given", "count"], &cells.collect::<Vec<_>>()),
         Format::Table => {
-            let table = output::rows(
-                format,
-                &["label", "shapes", "errors", "taken for"],
-                &counts.iter().map(row).collect::<Vec<_>>(),
+            let rows: Vec<Value> = counts.iter().map(|(own, given)| label_row(own, given)).collect();
+            let mut table = output::rows(format, &["label", "shapes", "errors", "taken for"], &rows);
+            let percent = 100.0 * errors as f64 / *total as f64;
+            table.extend(
+                format!("\n{} in {} ({percent:.2}%)\n", counted(errors, "error"), counted(*total, "shape"))
+                    .bytes(),
             );
-            let share = 100.0 * mistakes.len() as f64 / *total as f64;
-            [
-                table,
-                format!(
-                    "\n{} in {} ({share:.2}%)\n",
-                    counted(mistakes.len(), "error"),
-                    counted(*total, "shape")
-                )
-                .into_bytes(),
-            ]
-            .concat()
+            table
         }
     }
+}
+
+/// `given` counts what the shapes with the label `own` were taken for.
+fn label_row(own: &str, given: &BTreeMap<String, usize>) -> Value {
+    let mut wrong: Vec<(&String, &usize)> = given.iter().filter(|&(label, _)| label != own).collect();
+    wrong.sort_by_key(|&(_, count)| Reverse(count));
+    let errors: usize = wrong.iter().map(|&(_, count)| count).sum();
+    let described = |&(label, count): &(&String, &usize)| {
+        format!("{} ({count})", if label.is_empty() { "nothing" } else { label })
+    };
+    let taken_for = wrong.iter().map(described).collect::<Vec<_>>().join(", ");
+    json!({"label": own, "shapes": given.values().sum::<usize>(), "errors": errors, "taken for": taken_for})
 }

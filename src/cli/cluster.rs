@@ -40,13 +40,15 @@ impl Cluster {
         if let Some(path) = &self.newick {
             formats::Destination::for_tree(path)?.apart_from(&self.collection.index)?;
         }
-        let (snapshot, format) =
-            (self.searching.snapshot(&self.collection, console)?, self.searching.printing.format);
+        let snapshot = self.searching.snapshot(&self.collection, console)?;
+        let format = self.searching.printing.format;
         let tree =
             self.searching.comparing.query(&snapshot).watched(console).distances()?.cluster(self.linkage);
         let count = self.clusters.unwrap_or_else(|| tree.suggested_clusters()).min(tree.ids.len());
         console.say(format!("Cut the tree into {}.", counted(count, "cluster")));
-        self.newick.iter().try_for_each(|path| formats::export_tree(&tree, path))?;
+        if let Some(path) = &self.newick {
+            formats::export_tree(&tree, path)?;
+        }
         self.searching.drawing.save(console, || Page::clusters(&snapshot, &tree, count))?;
 
         let mut shapes: Vec<_> = tree.clusters(count).into_iter().zip(&tree.ids).collect();

@@ -25,27 +25,28 @@ pub(super) struct Duplicates {
 
 impl Duplicates {
     pub fn run(self, console: &Console) -> Result<()> {
-        let (snapshot, format) =
-            (self.searching.snapshot(&self.collection, console)?, self.searching.printing.format);
+        let snapshot = self.searching.snapshot(&self.collection, console)?;
+        let format = self.searching.printing.format;
         let query = self.searching.comparing.query(&snapshot).watched(console);
         let radius = self.radius.map_or_else(|| query.copy_radius(), Ok)?;
         let groups = query.radius(radius).duplicates()?;
         console.say(format!("Found {} within {}.", counted(groups.len(), "group"), short(radius)));
         self.searching.drawing.save(console, || Page::duplicates(&snapshot, &groups, radius))?;
 
-        let whole = |Group { members }: &Group| {
-            let (ids, distances): (Vec<_>, Vec<_>) =
-                members.iter().map(|hit| (&hit.id, hit.distance)).unzip();
-            json!({"ids": ids, "distances": distances})
-        };
-        let members = (1..).zip(&groups).flat_map(|(number, group): (usize, _)| {
-            group
-                .members
-                .iter()
-                .map(move |hit| json!({"group": number, "distance": hit.distance, "id": hit.id}))
-        });
-        let rows: Vec<_> =
-            if format == Format::Json { groups.iter().map(whole).collect() } else { members.collect() };
+        let mut rows = Vec::new();
+        for (number, Group { members, .. }) in (1..).zip(&groups) {
+            if format == Format::Json {
+                let ids: Vec<&String> = members.iter().map(|hit| &hit.id).collect();
+                let distances: Vec<f64> = members.iter().map(|hit| hit.distance).collect();
+                rows.push(json!({"ids": ids, "distances": distances}));
+            } else {
+                rows.extend(
+                    members
+                        .iter()
+                        .map(|hit| json!({"group": number, "distance": hit.distance, "id": hit.id})),
+                );
+            }
+        }
         output::print(&output::rows(format, &["group", "distance", "id"], &rows))
     }
 }

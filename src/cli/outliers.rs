@@ -29,10 +29,7 @@ impl Outliers {
         console.clear();
         self.searching.drawing.save(console, || Page::outliers(&snapshot, &outliers))?;
         let row = |Outlier { id, nearest }: &Outlier| json!({"id": id, "distance": nearest.distance, "nearest": nearest.id});
-        output::print(&output::rows(
-            self.searching.printing.format,
-            &["id", "distance", "nearest"],
-            &outliers.iter().map(row).collect::<Vec<_>>(),
-        ))
+        let rows: Vec<_> = outliers.iter().map(row).collect();
+        output::print(&output::rows(self.searching.printing.format, &["id", "distance", "nearest"], &rows))
     }
 }

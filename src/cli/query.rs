@@ -8,7 +8,7 @@ use super::output::{self, Format};
 use super::searched::{Collection, Searching};
 use crate::report::{Asked, Page};
 use crate::text::{short, terminal_text};
-use crate::{Answer, Hit, Method, Result, Stats};
+use crate::{Answer, Hit, Method, Result, Snapshot, Stats};
 
 /// Find the stored shapes most like each shape of the inputs
 #[derive(clap::Args)]
@@ -58,17 +58,12 @@ const STATS_COLUMNS: [&str; 6] =
 impl Query {
     pub fn run(self, console: &Console) -> Result<()> {
         let snapshot = self.searching.snapshot_for(&self.inputs, &self.collection, console)?;
-        let query = self.searching.comparing.query(&snapshot).method(self.method);
-        let query = self.k.into_iter().fold(query, crate::Query::k);
-        let query = self.candidates.into_iter().fold(query, crate::Query::candidates);
-        let query = self.radius.into_iter().fold(query, crate::Query::radius);
-
+        let query = self.query(&snapshot);
         let remark = if self.method == Method::Polynomial { "Approximate:" } else { "" };
         let Some(id) = &self.id else {
             return self.searching.answer_all(&snapshot, &self.inputs, console, self.header(), |shape| {
-                query
-                    .search(shape)
-                    .map(|answer| (self.render(&shape.id, &answer), answer.hits, remark.to_owned()))
+                let answer = query.search(shape)?;
+                Ok((self.render(&shape.id, &answer), answer.hits, remark.to_owned()))
             });
         };
         let answer = query.search_id(id)?;
@@ -76,6 +71,20 @@ impl Query {
         self.searching.drawing.save(console, || {
             Page::hits(&snapshot, &[(Asked::Stored(id.clone()), answer.hits, remark.to_owned())], 1)
         })
+    }
+
+    fn query<'a>(&self, snapshot: &'a Snapshot) -> crate::Query<'a> {
+        let mut query = self.searching.comparing.query(snapshot).method(self.method);
+        if let Some(k) = self.k {
+            query = query.k(k);
+        }
+        if let Some(candidates) = self.candidates {
+            query = query.candidates(candidates);
+        }
+        if let Some(radius) = self.radius {
+            query = query.radius(radius);
+        }
+        query
     }
 
     fn stats_columns(&self) -> &'static [&'static str] {
@@ -101,14 +110,16 @@ impl Query {
             #[serde(skip_serializing_if = "Option::is_none")]
             stats: Option<&'a Stats>,
         }
-        let (hits, stats) = (&answer.hits[..], Some(&answer.stats).filter(|_| self.stats));
+        let hits = &answer.hits[..];
+        let stats = self.stats.then_some(&answer.stats);
         let approximate = self.method == Method::Polynomial;
         match self.searching.printing.format {
             Format::Json => output::json_line(&Line { query, hits, approximate, stats }),
             Format::Table if approximate => table(&format!("{query} (approximate)"), hits, stats),
             Format::Table => table(query, hits, stats),
             Format::Csv => {
-                let (query, stats) = (Value::from(query), output::to_json(&stats));
+                let query = Value::from(query);
+                let stats = output::to_json(&stats);
                 let row = |hit: Value| {
                     let cells = HIT_COLUMNS
                         .iter()

@@ -19,7 +19,8 @@ pub(super) struct Verify {
 impl Verify {
     pub fn run(self, console: &Console) -> Result<()> {
         let info = Snapshot::open(&self.index)?.verify(console)?;
-        let (shapes, pages) = (counted(info.shapes, "shape"), counted(info.pages as usize, "page"));
+        let shapes = counted(info.shapes, "shape");
+        let pages = counted(info.pages as usize, "page");
         console.say(format!("{} is sound: {shapes} in {pages}.", self.index.display()));
         match self.printing.format {
             Format::Table => Ok(()),

@@ -259,3 +259,88 @@ fn zero_within<S: Simd>(bound: f32x16<S>, limit: f32x16<S>) -> f32x16<S> {
     let simd = bound.simd;
     bound.simd_gt(limit).select(f32x16::splat(simd, f32::INFINITY), f32x16::splat(simd, 0.0))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::distance::{Metric, plain};
+    use crate::vector::at_every_width;
+
+    const BAND: usize = 3;
+
+    /// Holds what `kernel` gives for each block of starts to what `truth` gives for the query and the posed series.
+    fn check(
+        kernel: impl Fn(&mut DtwKernel, &DoubledSeries, Range<usize>) -> [f32; LANES],
+        truth: impl Fn(&[Vec<f64>], &[Vec<f64>]) -> f64,
+    ) {
+        at_every_width(|| {
+            for dims in plain::SIZES {
+                let mut random = fastrand::Rng::with_seed(1);
+                let query = plain::series(&mut random, dims);
+                let series = plain::series(&mut random, dims);
+                let mut dtw = DtwKernel::new(dims, &query, BAND);
+                let mut stored = DoubledSeries::new(dims, usize::MAX, 0);
+                stored.load(&series, false);
+                let query = plain::channels(&query, dims.length);
+                for starts in stored.blocks() {
+                    for (start, squared) in starts.clone().zip(kernel(&mut dtw, &stored, starts)) {
+                        let posed = plain::posed(&series, dims.length, stored.shift_at(start), false);
+                        let expected = truth(&query, &posed);
+                        plain::assert_near(squared, expected, Metric::f32_rounding(dims) * expected);
+                        assert!(expected <= plain::dtw(&query, &posed, BAND).powi(2));
+                    }
+                }
+            }
+        });
+    }
+
+    /// The squared gaps from each value of `points` to the values of `others` that `near` picks for its position.
+    fn squared_gaps(points: &[Vec<f64>], others: &[Vec<f64>], near: fn(usize, usize) -> bool) -> f64 {
+        let mut sum = 0.0;
+        for (points, others) in points.iter().zip(others) {
+            for (i, &value) in points.iter().enumerate() {
+                let partners =
+                    (0..others.len()).filter(|&j| near(i.abs_diff(j), others.len())).map(|j| others[j]);
+                sum += plain::gap_to_range(value, partners).powi(2);
+            }
+        }
+        sum
+    }
+
+    #[test]
+    fn lb_keogh_agrees_with_a_plain_loop() {
+        check(
+            |dtw, stored, starts| {
+                vectorised!(simd => {
+                    let limit = f32x16::splat(simd, f32::INFINITY);
+                    dtw.lb_keogh(&stored.values[starts.start..], starts.len(), limit, &mut 0).unwrap().to_array()
+                })
+            },
+            |query, stored| squared_gaps(stored, query, |apart, _| apart <= BAND),
+        );
+    }
+
+    /// One envelope serves every shift of the stored series, so it goes all the way round.
+    #[test]
+    fn reverse_lb_keogh_agrees_with_a_plain_loop() {
+        check(
+            |dtw, stored, starts| {
+                vectorised!(simd => {
+                    let limit = f32x16::splat(simd, f32::INFINITY);
+                    dtw.reverse_lb_keogh(stored, starts.start, f32x16::splat(simd, 0.0), limit, &mut 0).unwrap().to_array()
+                })
+            },
+            |query, stored| squared_gaps(query, stored, |apart, length| apart.min(length - apart) <= BAND),
+        );
+    }
+
+    #[test]
+    fn sixteen_paths_agree_with_a_plain_loop() {
+        check(
+            |dtw, stored, starts| {
+                dtw.distances(stored, starts, f32::INFINITY, &mut 0).unwrap().map(|root| root * root)
+            },
+            |query, stored| plain::dtw(query, stored, BAND).powi(2),
+        );
+    }
+}

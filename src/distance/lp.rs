@@ -135,3 +135,41 @@ fn horner<S: Simd>(x: f32x16<S>, coefficients: &[f32]) -> f32x16<S> {
     }
     sum
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::distance::plain;
+    use crate::vector::at_every_width;
+
+    fn check(dims: Dims, p: f64) {
+        let mut random = fastrand::Rng::with_seed(1);
+        let query = plain::series(&mut random, dims);
+        let series = plain::series(&mut random, dims);
+        let kernel = LpKernel::new(Metric::new(p).unwrap(), dims, &query);
+        let mut stored = DoubledSeries::new(dims, usize::MAX, 0);
+        stored.load(&series, true);
+        let truth = |start: usize| {
+            let posed = plain::posed(&series, dims.length, stored.shift_at(start % dims.length), true);
+            plain::lp(&plain::channels(&query, dims.length), &posed, p)
+        };
+        for first in stored.blocks().map(|starts| starts.start) {
+            let found = kernel.distances(&stored, first, f32::INFINITY, &mut 0).unwrap();
+            for (start, distance) in (first..).zip(found) {
+                plain::assert_near(distance, truth(start), Metric::f32_rounding(dims) * truth(start));
+            }
+            let least = (first..first + LANES).map(truth).fold(f64::INFINITY, f64::min) as f32;
+            assert!(kernel.distances(&stored, first, 1.001 * least, &mut 0).is_some());
+            assert!(kernel.distances(&stored, first, 0.1 * least, &mut 0).is_none());
+        }
+    }
+
+    #[test]
+    fn sixteen_shifts_agree_with_a_plain_loop() {
+        for dims in plain::SIZES {
+            for p in [1.0, 1.5, 3.0, 40.0, f64::INFINITY] {
+                at_every_width(|| check(dims, p));
+            }
+        }
+    }
+}

@@ -11,6 +11,8 @@ mod envelope;
 mod interval;
 mod lp;
 mod metric;
+#[cfg(test)]
+pub(crate) mod plain;
 mod scorer;
 mod self_distances;
 mod spectrum;

@@ -186,3 +186,47 @@ pub(super) fn encode(head: &Head, keys: &[f32], spectra: &[TruncatedSpectrum]) -
     }
     EncodedLeaf { fence: fence_words, page, bounds }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codec::Baseline;
+    use crate::distance::{Fourier, plain};
+    use crate::vector::at_every_width;
+
+    #[test]
+    fn the_ring_agrees_with_a_plain_loop() {
+        at_every_width(|| {
+            let mut random = fastrand::Rng::with_seed(1);
+            let dims = plain::SIZES[0];
+            let head = Head::new(dims, Baseline::default(), &[]).unwrap();
+            let mut keys: Vec<f32> = (0..100).map(|_| 2.0 + 5.0 * random.f32()).collect();
+            keys.sort_by(f32::total_cmp);
+            let mut transformer = Fourier::new(dims).transformer();
+            let spectrum = |_| head.truncate(&transformer.spectrum(&plain::series(&mut random, dims)));
+            let encoded = encode(&head, &keys, &keys.iter().map(spectrum).collect::<Vec<_>>());
+            let page: Vec<Quad> = encoded
+                .page
+                .chunks(size_of::<Quad>())
+                .map(|bytes| Quad::read_from_bytes(bytes).unwrap())
+                .collect();
+            let leaf = Leaf::decode(Fence(&encoded.fence), page.as_bytes(), 0..keys.len(), head.width());
+
+            for _ in 0..200 {
+                let query = Interval::around(9.0 * random.f64(), 0.1 * random.f64());
+                let radius = random.f64();
+                let ring = leaf.ring(query, radius);
+                for (slot, &key) in keys.iter().enumerate() {
+                    let gap = plain::gap_to_range(key.into(), [query.low, query.high].into_iter());
+                    assert!(leaf.fence.key(leaf.keys[slot]).contains(key.into()));
+                    assert!(gap > radius || ring.contains(&slot));
+                    // A query beyond either end still takes the keys with that end's code.
+                    let is_at_end = matches!(leaf.keys[slot], 0 | u8::MAX);
+                    assert!(
+                        gap <= radius + 2.0 * leaf.fence.key_step() || is_at_end || !ring.contains(&slot)
+                    );
+                }
+            }
+        });
+    }
+}

@@ -82,10 +82,7 @@ impl Golden {
 
     /// `changed` are the keys of `info` that need not be as recorded.
     fn check_answers(&self, changed: &[&str]) {
-        let snapshot = self.snapshot();
-        snapshot.verify(&()).unwrap();
-        assert_eq!(json!(ids(&snapshot)), self.recorded["ids"], "{}", self.name);
-
+        self.check_through_library();
         let mut info = self.recorded["info"].clone();
         info.as_object_mut().unwrap().retain(|key, _| !changed.contains(&key.as_str()));
         self.expect("info", &info, &self.scratch.json("info index")[0], 0.0);
@@ -95,6 +92,12 @@ impl Golden {
             let rounding = if command.contains("polynomial") { SIGNATURE_ROUNDING } else { STORED_ROUNDING };
             self.expect(command, lines, &json!(found), rounding);
         }
+    }
+
+    fn check_through_library(&self) {
+        let snapshot = self.snapshot();
+        snapshot.verify(&()).unwrap();
+        assert_eq!(json!(ids(&snapshot)), self.recorded["ids"], "{}", self.name);
         for feature in self.recorded["outlines"].as_array().unwrap() {
             self.check_outline(&snapshot, feature);
         }
@@ -138,6 +141,14 @@ fn agrees(recorded: &Value, found: &Value, rounding: f64) -> bool {
             (Some(recorded), Some(found)) => (recorded - found).abs() <= rounding * recorded.abs(),
             _ => recorded == found,
         },
+    }
+}
+
+/// Unlike the rest, this can run under an emulator, where it shows that an index moves between processors.
+#[test]
+fn version_1_verifies_and_is_searched() {
+    for golden in Golden::all() {
+        golden.check_through_library();
     }
 }
 
