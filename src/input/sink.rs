@@ -263,6 +263,11 @@ impl<'a> Sink<'a> {
     fn choose_pieces(&mut self, mut heading: Heading, mut pieces: Vec<Piece>, found: &mut Vec<Found>) {
         let count = pieces.len();
         let is_picture = matches!(heading.record.key, Key::File);
+        for (name, name_if_given) in [("parts", "given_parts"), ("holes", "given_holes")] {
+            if let Some(given) = heading.record.metadata.remove(name) {
+                heading.record.metadata.insert(name_if_given.to_owned(), given);
+            }
+        }
         heading.record.metadata.insert("parts".to_owned(), (count as i64).into());
         if count > 1 && !self.policy.takes_all_parts {
             let areas: Vec<f64> = pieces.iter().map(|piece| piece.outline.outer_area()).collect();

@@ -121,3 +121,12 @@ fn a_true_size_gives_millimetres_and_a_declared_encoding_is_followed() {
         );
     }
 }
+
+#[test]
+fn an_enclave_of_the_same_colour_is_a_shape_in_a_hole() {
+    let round = "<path id='round' fill-rule='evenodd' d='M0 0h50v30h-50z M10 10h10v10h-10z'/>";
+    let enclave = "<path id='enclave' d='M10 10v10h10v-10z'/>";
+    assert_eq!(seen(&format!("{round}{enclave}")), [one("round", 1400.0, 1.0), one("enclave", 100.0, 0.0)]);
+    let edge = "<rect x='10' y='10' width='10' height='10' fill='none' stroke='red'/>";
+    assert_eq!(seen(&format!("{edge}{round}")), [one("round", 1400.0, 1.0)]);
+}

@@ -29,5 +29,6 @@ mod shapefiles;
 mod shards;
 mod sources;
 mod support;
+mod table_doubts;
 mod tables;
 mod trim;

@@ -40,6 +40,9 @@ const ELLIPSE_POINTS: u32 = 256;
 /// What falls off a ring is no part, if it is below this share of the largest piece.
 const SPECK: f64 = 0.002;
 
+/// What a ring's crossings enclose is no hole, if it is below this share of the ring.
+const SLIVER: f64 = 1e-4;
+
 /// A record's rings, as its source wrote them.
 pub(super) struct Figure {
     /// Each is an outer ring and its holes, or any number of both, in any order.
@@ -181,7 +184,11 @@ fn untangle(ring: Ring, edges: Edges, rings: &mut Vec<Ring>, mending: &mut Mendi
             return Err(Flaw::OutOfOrder);
         }
         mending.cut_loops |= contacts.crossings > 0;
-        rings.extend(covered.into_iter().flat_map(|part| [part.outer].into_iter().chain(part.holes)));
+        for Part { outer, mut holes, .. } in covered {
+            let least = SLIVER * signed_area(&outer).abs();
+            holes.retain(|hole| signed_area(hole).abs() >= least);
+            rings.extend([outer].into_iter().chain(holes));
+        }
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! Numbers and other values as people write them in tables.
 
+use std::collections::HashSet;
+
 use super::{Decimal, Delimiter};
 use crate::Value;
 use crate::input::naming::NamingFields;
@@ -156,7 +158,7 @@ impl Field {
         };
         let is_number =
             |cell: &str| !is_code(cell) && number(cell).is_some_and(|number| keeps_its_digits(cell, number));
-        if filled.clone().all(is_number) {
+        if filled.clone().all(is_number) && !are_versions(filled.clone()) {
             let numbers = Numbers::of(filled.clone(), delimiter)
                 .or_else(|doubt| told.map(Numbers::told).ok_or(doubt))?;
             match filled.find(|cell| numbers.parse(cell).is_none()) {
@@ -186,6 +188,12 @@ impl Field {
         };
         Some(typed.unwrap_or_else(|| cell.into()))
     }
+}
+
+/// Whether some differ only in the zeros at their ends, as the codes `1.1` and `1.10` do.
+fn are_versions<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    let fractions: HashSet<&str> = cells.filter(|cell| cell.contains('.')).collect();
+    fractions.iter().any(|cell| cell.strip_suffix('0').is_some_and(|shorter| fractions.contains(shorter)))
 }
 
 fn flag(cell: &str) -> Option<bool> {

@@ -54,6 +54,8 @@ pub(super) struct PointColumns {
     /// Those of them that are filled on an outline's first row only, as merged cells are saved.
     pub sparse: Vec<usize>,
     pub label: Option<usize>,
+    /// One that counts the points, and so starts again with each outline.
+    pub counter: Option<usize>,
     /// napari's.
     pub shape_type: Option<usize>,
 }
@@ -77,6 +79,8 @@ impl PointColumns {
         };
         let others = (0..table.width().min(WIDEST)).filter(|column| !xy.contains(column));
         let (steady, mut changing): (Vec<_>, Vec<_>) = others.partition(|&column| survey.is_steady(column));
+        let counter = changing.iter().copied().find(|&column| survey.counts_rows(column));
+        let has_ids = steady.iter().any(|&column| survey.words(column).names_outlines());
         changing.retain(|&column| !survey.words(column).belongs_to_points());
         if told.xy.is_none() && reader.format != Format::Points {
             let stray = |why| Ok(Found::Stray(Stray { why, remedy: Some(["columns", "x=A,y=B"]) }));
@@ -87,7 +91,7 @@ impl PointColumns {
                 .any(|&column| survey.words(column).any_of(&["area", "perimeter", "perim"]))
             {
                 return stray("a table of measurements, with a row for each object");
-            } else if changing.len() > MOST_MEASURES {
+            } else if changing.len() > MOST_MEASURES && !has_ids {
                 return Ok(Found::Nothing);
             }
         }
@@ -117,6 +121,7 @@ impl PointColumns {
             key,
             steady,
             label,
+            counter,
             shape_type: None,
         }))
     }
@@ -162,6 +167,7 @@ impl<'a> Survey<'a> {
             steady: [&[index, shape_type], planes].concat(),
             sparse: Vec::new(),
             label: None,
+            counter: None,
             shape_type: Some(shape_type),
         })
     }
@@ -201,16 +207,7 @@ impl<'a> Survey<'a> {
         {
             return None;
         }
-        let counts = |column: usize| {
-            let counts_from = |first: u32| {
-                table
-                    .column(column)
-                    .zip(first..)
-                    .take(3)
-                    .all(|(cell, count)| number(cell) == Some(count.into()))
-            };
-            counts_from(0) || counts_from(1)
-        };
+        let counts = |column: usize| self.counts_rows(column);
         let is_numbers = |column: usize| table.column(column).take(3).any(|cell| number(cell).is_some());
         let mut columns: Vec<usize> =
             (0..table.width()).filter(|&column| !table.is_row_name(column) && is_numbers(column)).collect();
@@ -222,6 +219,12 @@ impl<'a> Survey<'a> {
             }
         }
         columns.try_into().ok()
+    }
+
+    /// Whether a column starts 0, 1, 2 or 1, 2, 3.
+    fn counts_rows(&self, column: usize) -> bool {
+        let start: Vec<_> = self.table.column(column).take(3).map(number).collect();
+        [0.0, 1.0].iter().any(|first| start == [Some(*first), Some(first + 1.0), Some(first + 2.0)])
     }
 
     fn is_sparse(&self, column: usize) -> bool {

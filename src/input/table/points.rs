@@ -104,7 +104,7 @@ impl PointReader<'_, '_> {
                 .zip(&current.values)
                 .all(|(column, values)| !key.contains(column) || is_same(*column, values)),
         });
-        if !goes_on {
+        if !goes_on || self.counts_afresh(row, point) {
             self.end_outline()?;
         }
         self.last_line = row.line;
@@ -129,6 +129,13 @@ impl PointReader<'_, '_> {
             return Err(row.error(format!("an outline has more than {MOST_POINTS} points")));
         }
         Ok(())
+    }
+
+    /// Whether the count of points starts again after a whole ring, and not just to close it.
+    fn counts_afresh(&self, row: &Row, point: Point) -> bool {
+        let restarts = |column: usize| row.cell(column) == self.table.sample[0].cell(column);
+        let is_ring = |rows: &Rows| rows.points[0] != point && !breaks::is_open(&rows.points);
+        self.columns.counter.is_some_and(restarts) && self.current.as_ref().is_some_and(is_ring)
     }
 
     fn end_outline(&mut self) -> Result<()> {
@@ -189,6 +196,11 @@ impl PointReader<'_, '_> {
                     ));
                 }
             }
+        }
+        if let Some(point) = breaks::second_ring(&rows.points).filter(|_| self.columns.shape_type.is_none()) {
+            let line = rows.first_line + point as u64 * self.spacing;
+            let cause = "a ring is complete here, and another starts beside it; give each outline an id in a column of its own";
+            return Err(self.table.source.error_at(Position::Line(line), cause));
         }
         let is_open = breaks::is_open(&rows.points);
         if !self.columns.key.is_empty()

@@ -34,6 +34,8 @@ pub(super) struct Row<'a> {
     pub source: &'a Source,
     pub line: u64,
     pub cells: Vec<Cow<'a, str>>,
+    /// How many cells it had with those.
+    pub written: usize,
 }
 
 #[derive(Clone)]
@@ -73,7 +75,12 @@ impl OwnedRow {
     }
 
     pub(super) fn borrowed<'a>(&'a self, source: &'a Source) -> Row<'a> {
-        Row { source, line: self.line, cells: self.cells.iter().map(|cell| Cow::Borrowed(&**cell)).collect() }
+        Row {
+            source,
+            line: self.line,
+            written: self.cells.len(),
+            cells: self.cells.iter().map(|cell| Cow::Borrowed(&**cell)).collect(),
+        }
     }
 }
 
@@ -89,7 +96,7 @@ impl<'a> Rows<'a> {
     }
 
     pub fn next(&mut self) -> Result<Option<Row<'_>>> {
-        loop {
+        let written = loop {
             self.bytes.clear();
             if !self.text.append_line(&mut self.bytes)? {
                 return Ok(None);
@@ -101,12 +108,13 @@ impl<'a> Rows<'a> {
                 continue;
             }
             self.split()?;
+            let written = self.spans.len();
             while self.spans.pop_if(|span| self.bytes[span.bytes.clone()].trim_ascii().is_empty()).is_some() {
             }
             if !self.spans.is_empty() {
-                break;
+                break written;
             }
-        }
+        };
         let text = str::from_utf8(&self.bytes).map_err(|_| self.error(NOT_UTF8))?;
         let cell = |span: &Span| match text[span.bytes.clone()].trim() {
             cell if span.has_doubled_quotes => Cow::Owned(cell.replace("\"\"", "\"")),
@@ -116,6 +124,7 @@ impl<'a> Rows<'a> {
             source: self.text.source,
             line: self.line,
             cells: self.spans.iter().map(cell).collect(),
+            written,
         }))
     }
 

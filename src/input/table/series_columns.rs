@@ -1,6 +1,6 @@
 //! For a table with a shape in each row: which columns hold its values, its id and its label.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::cells::{is_missing, number};
 use super::headings::{IDS, LABELS, Numbered};
@@ -35,6 +35,9 @@ impl RowColumns {
             let mut cells = table.column(column).filter(|cell| !is_missing(cell)).take(50).peekable();
             cells.peek().is_some() && cells.all(|cell| number(cell).is_none())
         };
+        if id.is_empty() && table.is_row_name(0) && is_text(0) {
+            id.push(0);
+        }
         let is_named = |column: usize| table.find(reader.naming_fields.id.as_slice()) == Some(column);
         let mut label = told_label(table, reader)?.flatten();
         let may_be_value = |&column: &usize| {
@@ -116,7 +119,7 @@ impl RowColumns {
 
     /// Whether a row says that its last value is missing, and does not just stop.
     pub fn is_padded(&self, row: &Row) -> bool {
-        self.values.last().is_some_and(|&last| last < row.cells.len() && is_missing(row.cell(last)))
+        self.values.last().is_some_and(|&last| last < row.written && is_missing(row.cell(last)))
     }
 
     pub fn describe(&self, table: &Table) -> String {
@@ -161,7 +164,8 @@ impl Order {
             }
         }
         let is_most = |count: usize| 4 * count > 3 * candidates.len();
-        let in_order = |stem: &str| by_stem.get(stem).map(|numbered| by_number(numbered)).unwrap_or_default();
+        let in_order =
+            |stem: &str| by_stem.get(stem).map(|numbered| by_number(numbered, headings)).unwrap_or_default();
         let numbered =
             |columns: Vec<usize>| Self { columns, channels: 1, is_numbered: true, has_xy_headings: false };
 
@@ -188,12 +192,18 @@ impl Order {
     }
 }
 
-/// Measured values that fall, as wavenumbers do, keep their order. A count never does.
-fn by_number(numbered: &[(f64, usize)]) -> Vec<usize> {
+/// Measured values that fall, as wavenumbers do, keep their order. A count never does, unless it could be of negative
+/// numbers, whose signs a heading hides.
+fn by_number(numbered: &[(f64, usize)], headings: &[String]) -> Vec<usize> {
     let mut numbered = numbered.to_vec();
     let falls = numbered.is_sorted_by(|(a, _), (b, _)| a > b);
     let counts_down = numbered.is_sorted_by(|(a, _), (b, _)| a - b == 1.0);
-    if !falls || counts_down {
+    let has_sign = |&(_, column): &(f64, usize)| {
+        headings[column].trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(['-', '\u{2212}', '.'])
+    };
+    let repeats =
+        numbered.iter().map(|(number, _)| number.to_bits()).collect::<HashSet<_>>().len() < numbered.len();
+    if !repeats && (!falls || (counts_down && !has_sign(&numbered[0]))) {
         numbered.sort_by(|(a, _), (b, _)| a.total_cmp(b));
     }
     numbered.into_iter().map(|(_, column)| column).collect()

@@ -173,11 +173,11 @@ fn numbers_in(row: &OwnedRow) -> Vec<f64> {
     row.cells.iter().filter_map(|cell| number(cell)).collect()
 }
 
-/// As times, angles and wavelengths do, to within their rounding.
+/// As times, angles and wavelengths do, to within their rounding or a spectrometer's slow drift.
 fn has_even_steps(numbers: &[f64]) -> bool {
     let [first, .., last] = *numbers else { return false };
     let step = (last - first) / (numbers.len() - 1) as f64;
-    numbers.iter().zip(0..).all(|(number, t)| ((number - first) / step - f64::from(t)).abs() < 0.02)
+    numbers.windows(2).all(|pair| ((pair[1] - pair[0]) / step - 1.0).abs() < 0.15)
 }
 
 /// pandas heads two columns `0,1`. As a point, that would lack the others' decimals or lie far from them.

@@ -12,6 +12,9 @@ use crate::{Position, Result};
 /// A gap closes if it is below this share of the size of what it closes, or if the line's own width covers it.
 const SMALL_GAP: f64 = 0.02;
 
+/// Two drawings of one edge differ by far less than this many pixels or millimetres.
+const SAME_EDGE: f64 = 0.07;
+
 /// A background may miss each edge of the page by this share of it.
 const MARGIN: f64 = 0.01;
 
@@ -53,15 +56,19 @@ pub(super) fn push<Paint: PartialEq>(
     }
     let (owners, contours) = contours(&mut elements, &mut fates);
     let paint = |ring: usize| elements[owners[ring]].fill.as_ref().map(|fill| &fill.paint);
-    let containers = match rings::containers(&contours, |inner, outer| {
+    let mut containers = match rings::containers(&contours, |inner, outer| {
         paint(inner).is_none() || paint(inner) == paint(outer)
     }) {
         Ok(containers) => containers,
         Err(Flaw::Unusable(cause)) => return Err(source.error(cause)),
         Err(Flaw::OutOfOrder) => unreachable!("nesting does not judge the order of points"),
     };
+    let outlined_twice = free_enclaves(&contours, &owners, &mut containers, |ring| paint(ring).is_some());
     owners.iter().for_each(|&owner| fates[owner] = Fate::Absorbed);
     for (number, (ring, container)) in contours.into_iter().zip(containers).enumerate() {
+        if outlined_twice.contains(&number) {
+            continue;
+        }
         match &mut fates[owners[container.unwrap_or(number)]] {
             Fate::Kept(rings) => rings.push(ring),
             fate => *fate = Fate::Kept(vec![ring]),
@@ -82,6 +89,28 @@ pub(super) fn push<Paint: PartialEq>(
         }
     }
     Ok(())
+}
+
+/// A contour may lie on the edge of a hole that another element has cut for itself. If it is filled, it is a shape in that
+/// hole, as an enclave is on a map. Returns those that are not, and so only draw the edge again.
+fn free_enclaves(
+    contours: &[Ring],
+    owners: &[usize],
+    containers: &mut [Option<usize>],
+    is_filled: impl Fn(usize) -> bool,
+) -> HashSet<usize> {
+    let rough_box = |ring: usize| {
+        let Bounds { low, high } = Bounds::of(&contours[ring]);
+        [low, high].map(|corner| corner.map(|value| (value / SAME_EDGE).round() as i64))
+    };
+    let holes = (0..contours.len()).filter_map(|ring| Some((ring, containers[ring]?)));
+    let (own, foreign): (Vec<_>, Vec<_>) = holes.partition(|&(ring, outer)| owners[ring] == owners[outer]);
+    let cut: HashSet<_> = own.into_iter().map(|(ring, outer)| (outer, rough_box(ring))).collect();
+    let in_holes = foreign.into_iter().filter(|&(ring, outer)| cut.contains(&(outer, rough_box(ring))));
+    let (filled, unfilled): (HashSet<_>, _) =
+        in_holes.map(|(ring, _)| ring).partition(|&ring| is_filled(ring));
+    filled.into_iter().for_each(|ring| containers[ring] = None);
+    unfilled
 }
 
 /// The filled, upright rectangles that are drawn before all else, and that fill the page or are bare white.
