@@ -23,7 +23,8 @@ pyo3::create_exception!(
 
 /// An option of the library, with a value, as it is given here.
 pub fn spell(option: &str, value: &str) -> String {
-    format!("Reading({}={value:?})", if option == "format" { "as_" } else { option })
+    let name = if option == "format" { "as_" } else { option };
+    if value == "true" { format!("Reading({name}=True)") } else { format!("Reading({name}={value:?})") }
 }
 
 pub fn exception(error: Error) -> PyErr {

@@ -20,6 +20,8 @@ pub(super) const PLACE_MARK: &str = "place_in";
 pub(super) struct Space {
     crs: Option<Crs>,
     units: Option<Units>,
+    /// Whether there are outlines that declared nothing. They cannot be taken to lie on a map that comes later.
+    has_undeclared: bool,
 }
 
 /// What is measured of an outline, in an index's space as far as it can be.
@@ -35,14 +37,19 @@ impl Space {
     pub fn of(outline: &Outline) -> Self {
         let crs = outline.crs.clone().or_else(|| (outline.frame == Frame::LonLat).then(Crs::wgs_84));
         let units = if crs.is_some() { Some(Units::Metres) } else { outline.units };
-        Self { crs, units }
+        Self { crs, units, has_undeclared: units.is_none() }
     }
 
     /// This space, or if it is not settled, that of the first of these that declares one.
     pub fn or_first_of<'a>(&self, geometries: impl Iterator<Item = &'a Geometry>) -> Self {
-        let mut spaces =
-            geometries.take_while(|_| self.units.is_none()).filter_map(Geometry::outline).map(Self::of);
-        spaces.find(|space| space.units.is_some()).unwrap_or_else(|| self.clone())
+        let mut space = self.clone();
+        for own in geometries.take_while(|_| self.units.is_none()).filter_map(Geometry::outline).map(Self::of)
+        {
+            if space.units.is_none() && !(space.has_undeclared && own.crs.is_some()) {
+                space = own;
+            }
+        }
+        space
     }
 
     /// What to multiply an outline's lengths by. Undeclared units are taken to be the index's. The error says why
@@ -76,7 +83,8 @@ impl Space {
             (None, None) if own.units == self.units => (centroid, None),
             _ => (centroid, own.units.map(|units| units.to_string())),
         };
-        let size_mark = own.units.filter(|_| factor.is_err()).map(|units| units.to_string());
+        let size_mark =
+            own.units.filter(|_| factor.is_err() || self.units.is_none()).map(|units| units.to_string());
         let factor = factor.unwrap_or(1.0);
         Measures {
             area: contour.area * factor * factor,
@@ -118,12 +126,18 @@ impl Snapshot {
 
     pub(super) fn space(&self) -> Space {
         match self.note(UNITS_NOTE) {
-            Some(units) => Space { crs: self.note(CRS_NOTE).and_then(parse_crs), units: units.parse().ok() },
+            Some(units) => Space {
+                crs: self.note(CRS_NOTE).and_then(parse_crs),
+                units: units.parse().ok(),
+                has_undeclared: units.is_empty(),
+            },
             // Format 1 has no notes. It knew degrees and pixels, by each outline's frame.
             None => match self.first_frame() {
-                Some(Frame::LonLat) => Space { crs: Some(Crs::wgs_84()), units: Some(Units::Metres) },
-                Some(Frame::Image) => Space { crs: None, units: Some(Units::Pixels) },
-                Some(Frame::Planar) | None => Space::default(),
+                Some(Frame::LonLat) => {
+                    Space { crs: Some(Crs::wgs_84()), units: Some(Units::Metres), has_undeclared: false }
+                }
+                Some(Frame::Image) => Space { crs: None, units: Some(Units::Pixels), has_undeclared: false },
+                frame => Space { has_undeclared: frame.is_some(), ..Space::default() },
             },
         }
     }
@@ -167,7 +181,7 @@ impl Snapshot {
     pub(super) fn refuse_marked(&self, field: &str, mark: &str) -> Result<()> {
         let Some(address) = self.having(mark)?.addresses().first().copied() else { return Ok(()) };
         let own = self.value_at(address, mark)?.map(|value| value.to_string()).unwrap_or_default();
-        let Space { crs, units } = self.space();
+        let Space { crs, units, .. } = self.space();
         let ours = crs
             .filter(|_| mark == PLACE_MARK)
             .map(|crs| crs.name().to_owned())
@@ -175,7 +189,7 @@ impl Snapshot {
         let cause = format!(
             "its {field} is in {own}, and cannot be compared with the index's, in {}; leave such shapes out with the \
              filter {mark}!={own:?}",
-            ours.unwrap_or_default()
+            ours.as_deref().unwrap_or("units that were not declared")
         );
         Err(Error::input(self.id_at(address)?, cause))
     }

@@ -11,6 +11,8 @@ pub(super) struct Options {
     pub frame: Option<Frame>,
     pub crs: Option<Crs>,
     pub is_latitude_first: bool,
+    /// Whether `crs` was given for other files, so that these must not say otherwise.
+    pub is_crs_presumed: bool,
 }
 
 impl Options {

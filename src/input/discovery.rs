@@ -9,12 +9,14 @@ use super::format::{Ending, UNKNOWN};
 use super::source::Source;
 use super::{Array, Format, Input, Inputs, Summary};
 use crate::error::At;
+use crate::index::StoredSource;
 use crate::shape::Origin;
 use crate::{Error, Index, Result};
 
 const NAME_IS_NOT_UTF8: &str = "its name is not UTF-8, and so cannot be an id; rename it";
 
 /// One thing to read.
+#[derive(Clone)]
 pub(super) struct Item<'a> {
     pub source: Source,
     pub kind: Kind<'a>,
@@ -31,15 +33,18 @@ pub(super) struct Item<'a> {
 }
 
 /// A file's [`Origin`], whose fingerprint waits until the file is read.
+#[derive(Clone)]
 pub(super) struct Whereabouts {
     place: String,
     reading: usize,
     fingerprint: OnceLock<u32>,
+    /// What the index has of it.
+    pub stored: Option<StoredSource>,
 }
 
 impl Whereabouts {
-    pub fn new(place: String, reading: usize) -> Self {
-        Self { place, reading, fingerprint: OnceLock::new() }
+    pub fn new(place: String, reading: usize, stored: Option<StoredSource>) -> Self {
+        Self { place, reading, fingerprint: OnceLock::new(), stored }
     }
 }
 
@@ -62,7 +67,7 @@ impl<'a> Item<'a> {
 
     /// Once the fingerprint is taken.
     pub fn origin(&self) -> Option<Origin> {
-        let Whereabouts { place, reading, fingerprint } = self.whereabouts.as_ref()?;
+        let Whereabouts { place, reading, fingerprint, .. } = self.whereabouts.as_ref()?;
         Some(Origin { place: place.clone(), reading: *reading, fingerprint: *fingerprint.get()? })
     }
 }

@@ -102,7 +102,7 @@ impl Inputs {
 
     fn placing(&self) -> Placing {
         let of_index = self.target.as_ref().and_then(Snapshot::crs).map(Coordinates::on_map);
-        Placing { told: self.coordinates.told(), of_index }
+        Placing { told: self.coordinates.told(), is_presumed: self.coordinates.is_crs_presumed, of_index }
     }
 }
 

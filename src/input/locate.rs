@@ -2,7 +2,7 @@
 
 use super::coordinates::Coordinates;
 use super::record::Record;
-use super::rings::{Bounds, Figure};
+use super::rings::{Bounds, Figure, distance};
 use super::sink::Sink;
 use super::source::Source;
 use crate::{Error, Frame, Result};
@@ -16,13 +16,33 @@ const OVERHEAD: usize = 16;
 /// Few shapes on the Earth are wider than this many degrees, and few in pixels or metres are narrower.
 const WIDE_IN_DEGREES: f64 = 3.0;
 
+/// Two names for one CRS put a point within this many degrees of itself.
+const SAME_PLACE: f64 = 1e-4;
+
+/// No picture or drawing has coordinates as large as this, and few maps have none.
+const LARGE_ON_A_MAP: f64 = 1e5;
+
 /// What is known of coordinates before a source is opened.
 #[derive(Clone)]
 pub(super) struct Placing {
     /// The user's word, which beats the file's.
     pub told: Option<Coordinates>,
+    /// Whether that was said of other files, and so beats nothing.
+    pub is_presumed: bool,
     /// Those of the index that the shapes are for.
     pub of_index: Option<Coordinates>,
+}
+
+impl Placing {
+    /// For a table of x and y, whose first point is this: the user's word, or the index's map if the point lies on it.
+    pub fn of_points(&self, first: [f64; 2]) -> Option<&Coordinates> {
+        let is_on = |map: &&Coordinates| {
+            map.frame == Frame::Planar
+                && first.iter().any(|value| value.abs() > LARGE_ON_A_MAP)
+                && map.holds(first)
+        };
+        self.told.as_ref().or(self.of_index.as_ref().filter(is_on))
+    }
 }
 
 /// What a format says of coordinates that its file does not declare, if they all could be degrees.
@@ -61,6 +81,9 @@ impl<'a, 'b> Locator<'a, 'b> {
 
     /// `declared` is what the file says of this record.
     pub fn push(&mut self, record: Record, figure: Figure, declared: Option<Coordinates>) -> Result<()> {
+        if let Some(told) = self.placing.told.as_ref().filter(|_| self.placing.is_presumed) {
+            self.check_presumed(told, &record, &figure, declared.as_ref())?;
+        }
         let declared = self.placing.told.clone().or(declared);
         if declared.is_none() && self.settled.is_none() && !fits_the_globe(&figure) {
             self.settled = Some(self.beyond_degrees(&record, &figure)?);
@@ -69,6 +92,32 @@ impl<'a, 'b> Locator<'a, 'b> {
         self.points += if must_wait { figure.points().count() + OVERHEAD } else { 0 };
         self.waiting.push((record, figure, declared));
         if must_wait && self.points < PATIENCE { Ok(()) } else { self.release() }
+    }
+
+    fn check_presumed(
+        &self,
+        told: &Coordinates,
+        record: &Record,
+        figure: &Figure,
+        declared: Option<&Coordinates>,
+    ) -> Result<()> {
+        let Some(point) = figure.points().next() else { return Ok(()) };
+        let is_in_degrees = self.if_in_range == IfInRange::Degrees && fits_the_globe(figure);
+        let by_standard = is_in_degrees.then_some(Coordinates::DEGREES);
+        let place = |coordinates: &Coordinates| {
+            coordinates.crs.as_ref().map_or(Some(point), |crs| crs.to_degrees(point))
+        };
+        let agrees = |own: &Coordinates| {
+            place(own).zip(place(told)).is_some_and(|(own, told)| distance(own, told) < SAME_PLACE)
+        };
+        match declared.or(by_standard.as_ref()).filter(|own| !agrees(own)) {
+            Some(own) => {
+                let cause =
+                    format!("its coordinates are {own}, and its folder was read as {told}; add it by itself");
+                Err(Error::undecided(self.source.place(record.position), cause, "afresh", &["true"]))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn finish(mut self) -> Result<()> {

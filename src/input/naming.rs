@@ -10,6 +10,7 @@ use super::join::Join;
 use super::record::Key;
 use super::sink::Found;
 use super::{Summary, picture, table};
+use crate::index::StoredSource;
 use crate::shape::Origin;
 use crate::{Error, Metadata, Result, Shape, Snapshot, Value};
 
@@ -59,6 +60,14 @@ impl Options {
         NamingFields { label: self.label.as_deref(), id: self.key.as_deref().or(self.id_from.as_deref()) }
     }
 
+    /// With the prefix. `None` if the item is no file.
+    pub fn source_name(&self, item: &Item) -> Option<Arc<str>> {
+        matches!(item.kind, Kind::File).then(|| match &*self.id_prefix {
+            "" => item.source.name.clone(),
+            prefix => format!("{prefix}{}", item.source.name).into(),
+        })
+    }
+
     pub fn may_go_in_turn(&self) -> bool {
         self.ids.is_some() || self.labels.is_some() || self.rows.is_some()
     }
@@ -94,6 +103,8 @@ struct SourceState {
     /// With the prefix. `None` if it is no file.
     name: Option<Arc<str>>,
     origin: Option<Arc<Origin>>,
+    /// What the index has of it.
+    stored: Option<StoredSource>,
     /// For pixels that have no name: their frame, and the number that stands for it.
     numbered_frame: Option<(Option<usize>, String)>,
     /// The record whose parts are being named.
@@ -173,11 +184,12 @@ impl<'a> Namer<'a> {
     }
 
     pub fn begin(&mut self, item: &Item) {
-        let name = matches!(item.kind, Kind::File).then(|| match &*self.options.id_prefix {
-            "" => item.source.name.clone(),
-            prefix => format!("{prefix}{}", item.source.name).into(),
-        });
-        self.source = SourceState { name, origin: item.origin().map(Arc::new), ..SourceState::default() };
+        self.source = SourceState {
+            name: self.options.source_name(item),
+            origin: item.origin().map(Arc::new),
+            stored: item.whereabouts.as_ref().and_then(|whereabouts| whereabouts.stored.clone()),
+            ..SourceState::default()
+        };
     }
 
     /// The source of the shapes that are being named.
@@ -206,15 +218,20 @@ impl<'a> Namer<'a> {
         // A table is joined both before and after a shape is renamed, so that it can go by either name, and can
         // itself give the new one.
         self.join(&mut shape)?;
+        let mut is_position = false;
         if let Some(id) = given_id {
             shape.id.clone_from(id);
             self.join(&mut shape)?;
         } else {
             let renamed = self.id_from_field(&shape, &key)?;
-            let is_position =
+            is_position =
                 renamed.is_none() && (matches!(key, Key::Ordinal) || self.options.numbers_records());
             let mut id = renamed.unwrap_or(own_id);
             if self.is_repeat(&id, ordinal, is_position) {
+                // A later file finds its shape by the key alone.
+                if self.options.key.is_some() {
+                    return Err(shape.error(format!("an earlier record has the key {id:?} too")));
+                }
                 id = format!("{id}@{ordinal}");
                 if part.is_none_or(|part| part == 0) {
                     summary.mend(&id, "Told a repeated id apart by its position");
@@ -225,17 +242,29 @@ impl<'a> Namer<'a> {
                 self.join(&mut shape)?;
             }
         }
-        self.carry_over(&mut shape)?;
+        self.carry_over(&mut shape, is_position)?;
         self.label(&mut shape, turn);
         Ok(Some(shape))
     }
 
-    fn carry_over(&self, shape: &mut Shape) -> Result<()> {
+    fn carry_over(&self, shape: &mut Shape, is_position: bool) -> Result<()> {
         let mut carried = self.options.carried.difference(&self.joined).peekable();
         let Some(index) = self.options.index.as_ref().filter(|_| carried.peek().is_some()) else {
             return Ok(());
         };
-        let Some(mut replaced) = index.get(&shape.id)? else { return Ok(()) };
+        let mut former_id = shape.id.clone();
+        if let SourceState { name: Some(name), origin: Some(origin), stored: Some(stored), .. } = &self.source
+        {
+            former_id =
+                shape.id.strip_prefix(&**name).map_or(former_id, |key| format!("{}{key}", stored.name));
+            let has_changed =
+                stored.origin.as_ref().is_some_and(|former| former.fingerprint != origin.fingerprint);
+            if is_position && has_changed && index.get(&format!("{}#1", stored.name))?.is_some() {
+                let cause = "its records have changed and have no ids, so the fields that were joined to them cannot be kept";
+                return Err(Error::undecided(name, cause, "afresh", &["true"]));
+            }
+        }
+        let Some(mut replaced) = index.get(&former_id)? else { return Ok(()) };
         for name in carried {
             let label = replaced.label.as_deref().filter(|_| name.eq_ignore_ascii_case("label"));
             if let Some(value) = label.map(Value::from).or(replaced.metadata.remove(name)) {
@@ -318,11 +347,9 @@ impl<'a> Namer<'a> {
         }
     }
 
-    /// A key must be unique, since a later file finds its shape by the key alone.
     fn is_repeat(&mut self, id: &str, ordinal: u64, is_position: bool) -> bool {
         let SourceState { record: Some(record), seen, .. } = &mut self.source else { return false };
-        self.options.key.is_none()
-            && *record.is_repeat.get_or_insert_with(|| !seen.insert(id, ordinal, is_position))
+        *record.is_repeat.get_or_insert_with(|| !seen.insert(id, ordinal, is_position))
     }
 
     fn label(&mut self, shape: &mut Shape, turn: usize) {

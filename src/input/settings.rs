@@ -13,16 +13,19 @@ use crate::{Crs, Error, Result};
 pub(super) type Settings = BTreeMap<String, String>;
 
 pub(super) const METADATA: &str = "metadata";
+pub(super) const KEY: &str = "key";
+pub(super) const LAYER: &str = "layer";
 pub(super) const ID_PREFIX: &str = "id_prefix";
 
 /// Whether an option says what shapes a collection is of, and not what is in one file.
-pub(super) fn is_general(option: &str) -> bool {
-    ["objects", "split", "label", "id_from", "key", METADATA].contains(&option)
+pub(super) fn is_general(option: &str, among: &Settings) -> bool {
+    ["objects", "split", "label", "id_from", KEY, METADATA].contains(&option)
+        || (option == ID_PREFIX && among.contains_key(KEY))
 }
 
 /// Whether the user has given this option, or another that settles the same thing.
 pub(super) fn is_overridden(option: &str, given: &Settings) -> bool {
-    let rivals = [["coordinates", "crs"], ["id_from", "key"]];
+    let rivals = [["coordinates", "crs"], ["id_from", KEY]];
     let has_rival =
         |pair: &[&str; 2]| pair.contains(&option) && pair.iter().any(|&name| given.contains_key(name));
     given.contains_key(option) || rivals.iter().any(has_rival)
@@ -45,7 +48,7 @@ impl Inputs {
                 self
             }
             "split" => self.split(choose("values of split", value, &[("true", true), ("false", false)])?),
-            "layer" => self.layer(value),
+            LAYER => self.layer(value),
             "coordinates" if value.eq_ignore_ascii_case("latlon") => self.latitude_first(),
             "coordinates" => self.coordinates(value.parse()?),
             "crs" => self.crs(crs_or_prj(value)?),
@@ -58,7 +61,7 @@ impl Inputs {
             "label" => self.label(value),
             "id_from" => self.id_from(value),
             ID_PREFIX => self.id_prefix(value),
-            "key" => self.key(value),
+            KEY => self.key(value),
             METADATA => self.metadata(value),
             _ => return Err(Error::Usage(format!("there is no option for reading called {option:?}"))),
         })
@@ -86,7 +89,7 @@ impl Inputs {
             ("crop", list(pictures.crop)),
             ("scale", text(pictures.scale)),
             ("split", text(pictures.split.then_some(true))),
-            ("layer", self.layer.clone()),
+            (LAYER, self.layer.clone()),
             ("coordinates", text(latitude_first).or(text(coordinates.frame))),
             ("crs", text(coordinates.crs.as_ref())),
             ("delimiter", text(table.delimiter)),
@@ -98,7 +101,7 @@ impl Inputs {
             ("label", naming.label.clone()),
             ("id_from", naming.id_from.clone()),
             (ID_PREFIX, Some(naming.id_prefix.clone()).filter(|prefix| !prefix.is_empty())),
-            ("key", naming.key.clone()),
+            (KEY, naming.key.clone()),
             (METADATA, text(naming.metadata.as_deref().map(Path::display))),
         ];
         all.into_iter().filter_map(|(option, value)| Some((option.to_owned(), value?))).collect()

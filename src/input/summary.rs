@@ -44,6 +44,8 @@ pub struct Summary {
     pub unmatched: PassedOver,
     /// The files that are named with more of their folders, since the index has another file of their name.
     pub renamed: PassedOver,
+    /// The files that replace themselves, as the index had them before they moved.
+    pub moved: PassedOver,
     /// Each set of options that the index remembered, and that was used.
     pub(super) recalled: BTreeSet<Settings>,
     /// The files that were labelled by their folders because others in the index were.
@@ -137,7 +139,10 @@ impl Summary {
         };
         let labelled = (self.labelled_as_before > 0)
             .then(|| format!("Labelled {} by folder, as before.", counted(self.labelled_as_before, "file")));
-        self.recalled.iter().take(MOST_DESCRIPTIONS).map(sentence).chain(labelled).collect()
+        let moved = (self.moved.count > 0).then(|| {
+            format!("Knew {} again after a move: {}", counted(self.moved.count, "file"), self.moved.listed(3))
+        });
+        self.recalled.iter().take(MOST_DESCRIPTIONS).map(sentence).chain(labelled).chain(moved).collect()
     }
 
     /// Sentences on what was not stored as it was written, but for holes. `spell` writes an option with its value,

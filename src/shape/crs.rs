@@ -29,6 +29,9 @@ const OTHER_CODES: [(u32, &str); 7] = [
     (900_913, "+proj=webmerc +datum=WGS84"),
 ];
 
+/// Geographic systems whose angles are grads, which their PROJ strings do not say.
+const IN_GRADS: [&str; 6] = ["EPSG:4807", "EPSG:4810", "EPSG:4811", "EPSG:4816", "EPSG:4821", "EPSG:4902"];
+
 /// A .prj names its datum, and does not say where that lies. These are national grids' datums, each with the
 /// EPSG code that does.
 const NAMED_DATUMS: [(&str, u16); 14] = [
@@ -70,6 +73,8 @@ struct Definition {
     is_tied: bool,
     /// Whether its coordinates are WGS 84's longitude and latitude, as near as is known.
     is_degrees: bool,
+    /// If its coordinates are angles: the degrees in one.
+    degrees_per_unit: f64,
 }
 
 impl Crs {
@@ -137,7 +142,7 @@ impl Crs {
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let text = text.trim();
+        let text = without_heights(text.trim());
         if text.matches(['[', '(']).count() > MOST_BRACKETS {
             return Err(format!("the CRS has more than {MOST_BRACKETS} brackets"));
         }
@@ -189,9 +194,17 @@ impl Crs {
         let agrees = equator == EQUATOR || equator == pole;
         let is_shifted = !agrees && (proj.contains("+towgs84=") || proj.contains("+datum="));
         let is_tied = agrees || is_shifted;
-        let is_degrees = projection.is_latlong() && projection.from_greenwich() == 0.0 && !is_shifted;
-        Ok(Self(Arc::new(Definition { text, projection, is_tied, is_degrees })))
+        let is_in_grads = IN_GRADS.contains(&&*text) || text.to_ascii_lowercase().contains("unit[\"grad");
+        let degrees_per_unit = if is_in_grads { 0.9 } else { 1.0 };
+        let is_degrees =
+            projection.is_latlong() && projection.from_greenwich() == 0.0 && !is_shifted && !is_in_grads;
+        Ok(Self(Arc::new(Definition { text, projection, is_tied, is_degrees, degrees_per_unit })))
     }
+}
+
+/// A .prj lists a vertical system after the horizontal one.
+fn without_heights(wkt: &str) -> &str {
+    wkt.find("VERTCS[").map_or(wkt, |start| wkt[..start].trim_end_matches([',', ' ', '\r', '\n']))
 }
 
 fn unknown(text: &str) -> String {
@@ -235,11 +248,19 @@ fn with_named_datum(proj: String, wkt: &str) -> String {
 
 /// The library takes and gives angles in radians.
 fn transform(from: &Crs, to: &Crs, point: [f64; 2]) -> Option<[f64; 2]> {
-    let [x, y] = if from.frame() == Frame::LonLat { point.map(f64::to_radians) } else { point };
+    let [x, y] = if from.frame() == Frame::LonLat {
+        point.map(|angle| (angle * from.0.degrees_per_unit).to_radians())
+    } else {
+        point
+    };
     let mut moved = (x, y, 0.0);
     proj4rs::transform::transform(&from.0.projection, &to.0.projection, &mut moved).ok()?;
     let (x, y, _) = moved;
-    let point = if to.frame() == Frame::LonLat { [x, y].map(f64::to_degrees) } else { [x, y] };
+    let point = if to.frame() == Frame::LonLat {
+        [x, y].map(|angle| angle.to_degrees() / to.0.degrees_per_unit)
+    } else {
+        [x, y]
+    };
     to.frame().holds(point).then_some(point)
 }
 

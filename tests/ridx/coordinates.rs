@@ -179,3 +179,36 @@ fn sizes_are_converted_or_else_refused_and_a_shape_alone_always_matches() {
     scratch.refuses("delete index --where x>0", 1, &["its x is in", "EPSG:4326"]);
     assert_eq!(scratch.json("info raw")[0]["crs"], Value::from("EPSG:4326"));
 }
+
+#[test]
+fn heights_and_grads_change_no_shape() {
+    let scratch = Scratch::new();
+    let heights = r#"VERTCS["EGM96",VDATUM["EGM96"],PARAMETER["Direction",1.0],UNIT["Meter",1.0]]"#;
+    let mercator = format!(r#"PROJCS["m",{GEOGCS},PROJECTION["Mercator"],UNIT["Meter",1.0]]"#);
+    let on_ellipsoid: ridx::Crs = mercator.parse().unwrap();
+    let projected = in_degrees().into_iter().map(|point| on_ellipsoid.from_degrees(point).unwrap()).collect();
+    shapefile(&scratch, "heights", &[projected], &format!("{mercator},{heights}"));
+    let in_grads = in_degrees().into_iter().map(|point| point.map(|degrees| degrees / 0.9)).collect();
+    let grads = GEOGCS
+        .replace("GCS_WGS_1984", "g")
+        .replace(r#""Degree",0.0174532925199433"#, r#""Grad",0.01570796326794897"#);
+    shapefile(&scratch, "grads", &[in_grads], &grads);
+    for input in ["heights.shp", "grads.shp"] {
+        assert!((measure(&scratch.read(input)[0], "area") / 160_000.0 - 1.0).abs() < 0.01, "{input}");
+    }
+}
+
+#[test]
+fn bare_points_join_a_map_but_no_map_is_forced_on_them() {
+    let scratch = Scratch::new();
+    scratch.write("map.json", collection("EPSG:3857", in_mercator()));
+    scratch.write("bare.txt", in_mercator().iter().map(|[x, y]| format!("{x} {y}\n")).collect::<String>());
+    scratch.run("create index map.json", 0);
+    scratch.run("append index bare.txt", 0);
+    assert_eq!(hits(&scratch.json("query index map.json --where area<170000")[0]).len(), 2);
+
+    scratch.run("create bare bare.txt", 0);
+    scratch.run("append bare map.json", 0);
+    assert!(scratch.json("info bare")[0]["crs"].is_null());
+    scratch.refuses("query bare map.json --where area>1", 1, &["size_in"]);
+}

@@ -27,7 +27,7 @@ fn an_id_that_repeats_within_a_file_is_told_apart_and_reported() {
         );
     }
     assert!(scratch.run("create index a.json", 0).1.contains("in 2 records: a.json#-99@2, a.json#-99@3"));
-    scratch.refuses("create other a.json --key code", 1, &["-99", "already taken"]);
+    scratch.refuses("create other a.json --key code", 1, &["a.json", "record", "-99"]);
     scratch.write("a.json", layer(&[Value::Null, json!(0), json!(3), Value::Null], 0));
     assert_eq!(names(&scratch.read("a.json")), ["a.json#0", "a.json#0@1", "a.json#3", "a.json#3@3"]);
 }

@@ -119,6 +119,62 @@ fn files_and_their_index_may_move_together_or_apart() {
 }
 
 #[test]
+fn a_file_that_is_renamed_replaces_itself() {
+    let scratch = with_leaves("leaves");
+    scratch.run("create index leaves", 0);
+    fs::rename(scratch.path("leaves"), scratch.path("new")).unwrap();
+    fs::rename(scratch.path("new/elm/2.txt"), scratch.path("new/oak/3.txt")).unwrap();
+    scratch.write("new/oak/1.txt", outline(9));
+    scratch.refuses("append index new", 1, &["already taken"]);
+    assert!(scratch.run("append index new --replace", 0).1.contains("Knew 3 files again"));
+    assert_eq!(names(&stored(&scratch, "index")), ["new/elm/1.txt#0", "new/oak/1.txt#0", "new/oak/3.txt#0"]);
+    assert_eq!(shape(&scratch, "new/oak/3.txt#0").label.as_deref(), Some("oak"));
+}
+
+#[test]
+fn one_file_may_be_several_sources() {
+    let scratch = Scratch::new();
+    scratch.write("a.json", plots(0..1, 10));
+    scratch.run("create index a.json --id-prefix whole/", 0);
+    scratch.run("append index a.json --id-prefix parts/ --objects all", 0);
+    scratch.write("a.json", plots(0..2, 10));
+    scratch.run("append index a.json --replace", 0);
+    assert_eq!(stored(&scratch, "index").len(), 2 + 4);
+}
+
+#[test]
+fn what_was_said_of_other_records_is_not_forced_on_new_ones() {
+    let scratch = Scratch::new();
+    scratch.write("maps/a.wkt", "POLYGON ((500000 5500000, 500010 5500000, 500010 5500020, 500000 5500000))");
+    scratch.run("create index maps --crs EPSG:25832", 0);
+    scratch.write(
+        "maps/b.json",
+        json!({"type": "Polygon", "coordinates": [[[9, 50], [10, 50], [9, 51]]]}).to_string(),
+    );
+    scratch.refuses("append index maps --replace", 1, &["b.json", "EPSG:25832", "--afresh"]);
+
+    scratch.write("plots.json", plots(0..3, 10));
+    scratch.write("owners.csv", "id,owner\nplots.json#0,Ada\nplots.json#1,Bo\n");
+    scratch.run("create owned plots.json --metadata owners.csv", 0);
+    fs::remove_file(scratch.path("owners.csv")).unwrap();
+    scratch.write("plots.json", plots(1..3, 10));
+    scratch.refuses("append owned plots.json --replace", 1, &["plots.json", "cannot be kept"]);
+}
+
+#[test]
+fn a_key_stands_for_every_part_of_its_record() {
+    let scratch = Scratch::new();
+    scratch.write("all.json", plots(0..2, 10));
+    scratch.run("create index all.json --key code --objects all --id-prefix p", 0);
+    scratch.write("diff.json", plots(0..2, 20));
+    scratch.run("append index diff.json --replace --objects largest", 0);
+    assert_eq!(names(&stored(&scratch, "index")), ["p0", "p1"]);
+    scratch.refuses("export index all.json", 1, &["the index was made from this file"]);
+    scratch.run("append index all.json --replace", 0);
+    assert_eq!(names(&stored(&scratch, "index")), ["p0#0", "p0#1", "p1#0", "p1#1"]);
+}
+
+#[test]
 fn a_file_is_not_replaced_by_a_stranger_with_its_name() {
     let scratch = with_leaves("card");
     run_in(&scratch, "card/elm", "create ../../index 1.txt", 0);

@@ -26,6 +26,13 @@ fn is_source_of_one(snapshot: &Snapshot, real: &Path) -> Result<bool> {
     {
         return Ok(true);
     }
+    let mut keyed_files = memory
+        .readings
+        .iter()
+        .flat_map(|reading| reading.keyed_files.iter().flat_map(|place| memory.paths(reading, place)));
+    if keyed_files.any(|path| leads_there(&path)) {
+        return Ok(true);
+    }
     let file_name = real.file_name().unwrap_or_default().to_string_lossy();
     for source in snapshot.sources()? {
         let mut paths: Vec<PathBuf> = match &source.origin {

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::identity::{Namesake, Recogniser};
+use super::identity::{File, Lost, Recogniser};
 use super::memory::Memory;
 use super::place::RealPaths;
 use super::recall::{KnownFolders, Recalled};
 use crate::index::StoredSource;
 use crate::input::discovery::{Group, Item, Whereabouts};
 use crate::input::naming::Leniency;
-use crate::input::settings::{self, ID_PREFIX, METADATA, Settings};
-use crate::input::{Inputs, Summary};
+use crate::input::settings::{self, ID_PREFIX, KEY, METADATA, Settings};
+use crate::input::{Format, Inputs, Summary};
 use crate::{Error, Result, Snapshot, Writer};
 
 pub(in crate::input) struct Planner<'a> {
@@ -27,12 +27,21 @@ pub(in crate::input) struct Planner<'a> {
 }
 
 /// An input, with what is known of it.
+#[derive(Clone)]
 struct Entry<'a> {
     item: Item<'a>,
     /// `None` if it is no file.
     real: Option<PathBuf>,
     stored: Option<StoredSource>,
+    /// Whether it is to take the place of that, under a name of its own.
+    has_moved: bool,
     recalled: Recalled,
+}
+
+impl Entry<'_> {
+    fn file(&self) -> Option<File<'_>> {
+        Some(File { source: &self.item.source, real: self.real.as_ref()? })
+    }
 }
 
 impl<'a> Planner<'a> {
@@ -57,7 +66,7 @@ impl<'a> Planner<'a> {
     ) -> Result<Vec<Group<'b>>> {
         let mut entries = self.locate(items, summary)?;
         if !self.index.is_empty() {
-            self.recognise(&mut entries, replace)?;
+            entries = self.recognise(entries, replace)?;
             self.name(&mut entries, summary)?;
         }
         self.label(&mut entries, summary);
@@ -103,6 +112,7 @@ impl<'a> Planner<'a> {
                     item,
                     real,
                     stored: None,
+                    has_moved: false,
                 });
             }
         }
@@ -117,65 +127,81 @@ impl<'a> Planner<'a> {
             .map_or(Recalled::General, Recalled::OfFolder)
     }
 
-    /// Finds the source that each file is: at its own place, or else moved from another.
-    fn recognise(&self, entries: &mut [Entry], replace: bool) -> Result<()> {
-        let recogniser = Recogniser::new(&self.index, &self.memory);
-        let given_prefix =
-            Some(&*self.given.naming.id_prefix).filter(|prefix| !prefix.is_empty() || self.given.afresh);
-        let mut namesakes = Vec::<(&mut Entry, Namesake)>::new();
-        for entry in entries.iter_mut() {
+    /// Finds the sources that each file is: at its own place, or else moved from another.
+    fn recognise<'b>(&self, entries: Vec<Entry<'b>>, replace: bool) -> Result<Vec<Entry<'b>>> {
+        let recogniser = Recogniser::new(self.given, &self.index, &self.memory);
+        let mut recognised = Vec::with_capacity(entries.len());
+        for mut entry in entries {
             self.given.check_stop()?;
-            let Some(real) = &entry.real else { continue };
-            entry.stored = recogniser.stored_as(&entry.item.source, real, given_prefix)?;
-            if entry.stored.is_none()
-                && let Some(namesake) =
-                    recogniser.lost_namesake(&entry.item.source, real, self.prefix(entry))?
-            {
-                namesakes.push((entry, namesake));
-            }
+            let mut sources =
+                entry.file().map(|file| recogniser.stored_as(file)).transpose()?.unwrap_or_default();
+            entry.stored = sources.pop();
+            let others = sources.into_iter().filter(|_| !self.given.naming.may_go_in_turn());
+            recognised.extend(others.map(|source| Entry { stored: Some(source), ..entry.clone() }));
+            recognised.push(entry);
         }
-        let unchanged = namesakes.iter().filter(|(_, namesake)| namesake.has_same_contents);
-        let proven_shifts: HashSet<_> = unchanged.map(|(_, namesake)| namesake.shift.clone()).collect();
-        for (entry, namesake) in namesakes {
-            if proven_shifts.contains(&namesake.shift) {
-                entry.stored = Some(namesake.source);
-            } else if replace && !self.settings(entry.recalled)?.contains_key("key") {
+
+        let is_new = |entry: &Entry| entry.real.is_some() && entry.stored.is_none();
+        let new_files: Vec<File> =
+            recognised.iter().filter(|entry| is_new(entry)).filter_map(Entry::file).collect();
+        let moves = recogniser.moved_from(&new_files)?;
+        for (entry, lost) in recognised.iter_mut().filter(|entry| is_new(entry)).zip(moves) {
+            // Unless it is to replace that, a copy under another name is a file of its own.
+            let is_same = |lost: &Lost| {
+                replace || lost.former.file_name() == entry.real.as_deref().and_then(Path::file_name)
+            };
+            if let Some(lost) = lost.filter(is_same).filter(|_| self.given.naming.ids.is_none()) {
+                entry.stored = Some(lost.source);
+                entry.has_moved = replace;
+            } else if replace
+                && let Some(namesake) =
+                    recogniser.lost_namesake(&format!("{}{}", self.prefix(entry), entry.item.source.name))?
+                && !self.has_key(entry.recalled)
+            {
                 return Err(moved_or_other(entry, &namesake));
             }
         }
-        for entry in entries.iter_mut().filter(|_| !self.given.afresh) {
+        for entry in recognised.iter_mut().filter(|_| !self.given.afresh) {
             if let Some(origin) = entry.stored.as_ref().and_then(|stored| stored.origin.as_ref()) {
                 entry.recalled = Recalled::Own(origin.reading);
             }
         }
-        Ok(())
+        Ok(recognised)
     }
 
     fn prefix(&self, entry: &Entry) -> &str {
-        let remembered = match entry.recalled {
-            Recalled::Own(number) | Recalled::OfFolder(number) => {
-                self.memory.readings[number].settings.get(ID_PREFIX)
-            }
-            Recalled::Nothing | Recalled::General => None,
+        let reading = entry.recalled.reading().map(|number| &self.memory.readings[number].settings);
+        let holds = |settings: &&Settings| {
+            entry.recalled != Recalled::General || settings::is_general(ID_PREFIX, settings)
         };
         match &*self.given.naming.id_prefix {
-            "" => remembered.map_or("", String::as_str),
+            "" => {
+                reading.filter(holds).and_then(|settings| settings.get(ID_PREFIX)).map_or("", String::as_str)
+            }
             given => given,
         }
     }
 
-    /// A file that the index has keeps its name, and no other file gets that name.
+    /// A file that the index has keeps its name unless it has moved, and no other file gets that name.
     fn name(&self, entries: &mut [Entry], summary: &mut Summary) -> Result<()> {
-        let recogniser = Recogniser::new(&self.index, &self.memory);
+        let recogniser = Recogniser::new(self.given, &self.index, &self.memory);
         let mut taken = HashSet::new();
         for entry in entries {
-            let Some(real) = &entry.real else { continue };
+            let Some(file) = entry.file() else { continue };
             let prefix = self.prefix(entry);
-            let name = match &entry.stored {
-                Some(stored) => stored.name.strip_prefix(prefix).unwrap_or(&stored.name).to_owned(),
-                None => recogniser.free_name(&entry.item.source.name, real, prefix, &taken)?,
+            let own = entry.stored.as_ref().map(|stored| &*stored.name);
+            let is_taken = |name: &str| {
+                let whole = format!("{prefix}{name}");
+                Ok(own != Some(&whole)
+                    && (taken.contains(&whole) || !self.index.sources_named(&whole)?.is_empty()))
             };
-            if entry.stored.is_none() && *name != *entry.item.source.name {
+            let name = match own.filter(|_| !entry.has_moved) {
+                Some(own) => own.strip_prefix(prefix).unwrap_or(own).to_owned(),
+                None => recogniser.free_name(file, is_taken)?,
+            };
+            if entry.has_moved {
+                summary.moved.add(&name);
+            } else if own.is_none() && *name != *file.source.name {
                 summary.renamed.add(&name);
             }
             if !self.given.naming.may_go_in_turn() {
@@ -225,13 +251,13 @@ impl<'a> Planner<'a> {
         let given = self.given.settings();
         remembered.retain(|option, _| {
             !settings::is_overridden(option, &given)
-                && (recalled != Recalled::General || settings::is_general(option))
+                && (recalled != Recalled::General || settings::is_general(option, &reading.settings))
         });
         remembered
     }
 
-    fn settings(&self, recalled: Recalled) -> Result<Settings> {
-        Ok(self.given.clone().set_all(&self.remembered(recalled))?.settings())
+    fn has_key(&self, recalled: Recalled) -> bool {
+        self.given.naming.key.is_some() || self.remembered(recalled).contains_key(KEY)
     }
 
     fn group<'b>(
@@ -248,6 +274,7 @@ impl<'a> Planner<'a> {
             label: is_remembered("label"),
             table: is_remembered(METADATA),
         });
+        options.coordinates.is_crs_presumed = is_remembered("crs") && !matches!(recalled, Recalled::Own(_));
         if let Some(number) = recalled.reading() {
             options.naming.carried = self.memory.readings[number].joined.clone();
         }
@@ -257,15 +284,19 @@ impl<'a> Planner<'a> {
         }
 
         let mut items = Vec::with_capacity(entries.len());
-        for Entry { mut item, real, .. } in entries {
+        for Entry { mut item, real, stored, .. } in entries {
             if is_remembered("format") {
                 item.read_as(options.format);
             }
             if let Some(real) = real {
                 let reading = self.memory.number_of(&to_remember, item.label.is_some());
                 self.note_folder(&item, &real, reading)?;
+                if options.naming.key.is_some() && item.format != Some(Format::Picture) {
+                    let place = self.memory.place(&real);
+                    self.memory.readings[reading].keyed_files.insert(place);
+                }
                 self.used.insert((reading, recalled.reading()));
-                item.whereabouts = Some(Whereabouts::new(self.memory.place(&real), reading));
+                item.whereabouts = Some(Whereabouts::new(self.memory.place(&real), reading, stored));
             }
             items.push(item);
         }
@@ -284,12 +315,12 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn moved_or_other(entry: &Entry, namesake: &Namesake) -> Error {
+fn moved_or_other(entry: &Entry, namesake: &Lost) -> Error {
     let name = &namesake.source.name;
     let cause = format!(
         "the index has a file of this name from {}, where it no longer is, and with other contents. To replace it, first \
          delete where source={name:?}. Or keep both",
-        namesake.shift[0].display()
+        namesake.former.parent().unwrap_or(&namesake.former).display()
     );
     entry.item.source.undecided(cause, ID_PREFIX, &["TEXT"])
 }

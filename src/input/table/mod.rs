@@ -60,7 +60,11 @@ impl Reader for TableReader<'_> {
         sink.describe(description.to_string());
         let Description { table, layout } = &description;
         match layout {
-            Layout::Points(columns) => points::read(table, columns, self.placing.told.as_ref(), sink),
+            Layout::Points(columns) => {
+                let first =
+                    columns.xy.map(|column| cells::number(table.sample[0].cell(column)).unwrap_or_default());
+                points::read(table, columns, self.placing.of_points(first), sink)
+            }
             Layout::Geometries(columns) => geometries::read(table, columns, &self.placing, sink),
             Layout::Series(columns) => series::read(table, columns, self.length, sink),
             Layout::OneSeries { column } => series::read_column(table, *column, sink),

@@ -15,7 +15,7 @@ pub(in crate::input) struct CrsCache<'a> {
 
 impl<'a> CrsCache<'a> {
     pub fn new(source: &'a Source, placing: &Placing) -> Self {
-        Self { source, is_overruled: placing.told.is_some(), last: None }
+        Self { source, is_overruled: placing.told.is_some() && !placing.is_presumed, last: None }
     }
 
     /// From a code or from WKT. `None` if the text is empty.
@@ -27,8 +27,10 @@ impl<'a> CrsCache<'a> {
             let known =
                 Crs::parse(text).map(Coordinates::on_map).or_else(|cause| by_keyword(text).ok_or(cause));
             let unknown = |cause: String| {
-                let cause = format!("{cause}; reproject the file, or take its map as it is drawn");
-                self.source.undecided(cause, "coordinates", &["planar", "lonlat"])
+                let cause = format!(
+                    "{cause}; reproject the file, name its CRS by a code, or take its map as it is drawn"
+                );
+                self.source.undecided(cause, "coordinates", &["planar"])
             };
             self.last = Some((text.to_owned(), known.map_err(unknown)?));
         }
