@@ -5,8 +5,11 @@ Needs the public data. With a folder, it also draws what was found there, to be 
 """
 
 import json
+import re
+import resource
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +109,82 @@ def crowds(sheets: Path | None) -> None:
         draw(traced(sorted((PHOTOS / "hard").iterdir())), sheets / "hard.png", across=3)
 
 
+def named_rightly(name: str, label_of: Callable[[str], str], queries: Path | None = None, *options: str) -> str:
+    """The share of a set whose nearest other shape has its label. A query is a changed copy of the file of its name."""
+    index = vacant("named")
+    ridx("create", index, PUBLIC / name, *options)
+    right = []
+    for line in ridx("query", index, queries or PUBLIC / name, "-k", 2, "--mirror", "--format", "json").lines():
+        others = [hit["id"] for hit in line["hits"] if Path(hit["id"]).stem != Path(line["query"]).stem]
+        right.append(label_of(others[0]) == label_of(line["query"]))
+    return f"{100 * np.mean(right):.1f}"
+
+
+def folder_of(id: str) -> str:
+    return Path(id).parent.name
+
+
+def kind_of_arrowhead(id: str) -> str:
+    """The three classes of UCR's ArrowHead, as far as the names tell. This gives its sizes: 81, 65 and 65."""
+    word = re.sub(r"\d|\..*", "", Path(id).name.split("_")[1])
+    return {"": "Avonlea", "Avonlea": "Avonlea", "IMG": "Clovis"}.get(word, "mixed")
+
+
+def accuracy() -> None:
+    heading(["set", "named rightly, %"])
+    for name in ("mpeg7", "kimia99", "kimia216", "leaves"):
+        row(name, named_rightly(name, folder_of))
+    row("arrowheads", named_rightly("arrowheads", kind_of_arrowhead))
+
+
+def stalks() -> None:
+    """Gives each leaf a stalk at its lowest point, as wide as 3% of its thickness and a third as long as the leaf."""
+    for file in sorted((PUBLIC / "leaves").glob("*/*")):
+        grey: Any = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
+        length = max(grey.shape) // 3
+        mask = np.pad((grey > 127).astype(np.uint8), ((2, length + 2), (2, 2)))
+        rows, columns = np.nonzero(mask)
+        width = max(1, int(0.03 * 2 * cv2.distanceTransform(mask, cv2.DIST_L2, 5).max()))
+        mask[rows[-1] - width : rows[-1] + length, max(columns[-1] - width // 2, 0) :][:, :width] = 1
+        (SCRATCH / "stalked" / file.parent.name).mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(SCRATCH / "stalked" / file.parent.name / f"{file.stem}.png"), 255 * mask)
+    heading(["leaves named rightly, %", "as they are", "with a stalk added to the query"])
+    for name, options in (("no trim", []), ("`--trim 5`", ["--trim", "5"])):
+        row(name, *(named_rightly("leaves", folder_of, queries, *options) for queries in (None, SCRATCH / "stalked")))
+
+
+def speed() -> None:
+    """A crop of one pixel leaves only the decoding. The real photograph is 12 megapixels, and the rest are enlarged."""
+
+    def milliseconds(*arguments: object) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        ridx("--threads", 1, "inspect", *arguments)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+    files = [PHOTOS / "many/beans_img.jpg"]
+    for name in (
+        "leaves/PB2.jpg",
+        "leaves/sev_leaf.jpg",
+        "butterflies/Heliconius_01.jpeg",
+        "hard/stickleback_side.jpg",
+    ):
+        small: Any = cv2.imread(str(PHOTOS / name))
+        grain = np.random.default_rng(1).normal(0, 2, (3000, 4000, 1))
+        large = cv2.resize(small, (4000, 3000), interpolation=cv2.INTER_CUBIC) + grain
+        files.append(SCRATCH / f"{Path(name).stem}.jpg")
+        cv2.imwrite(str(files[-1]), large.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 92])
+    heading(["12 megapixels", "decoding, CPU ms", "all of it", "ratio"])
+    for file in files:
+        runs = [[milliseconds(file, "--crop", "0,0,1,1"), milliseconds(file)] for _ in range(15)]
+        decoding, whole = np.min(runs, axis=0)
+        row(file.name, f"{decoding:.0f}", f"{whole:.0f}", f"{whole / decoding:.2f}")
+
+
 if __name__ == "__main__":
     single_specimens()
     touching_seeds()
+    accuracy()
+    stalks()
+    speed()
     crowds(Path(sys.argv[1]) if len(sys.argv) > 1 else None)

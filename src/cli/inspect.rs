@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::Console;
 use super::options::Reading;
-use super::output::{self, Drawing, Printing};
+use super::output::{self, Drawing, Format, Printing};
 use crate::report::Page;
 use crate::text::counted;
 use crate::{Error, Result};
@@ -32,7 +32,13 @@ impl Inspect {
         let inspection = inputs.inspect(self.drawing.is_wanted())?;
         console.clear();
 
-        let lines: Vec<_> = inspection.lines.iter().map(output::to_json).collect();
+        let mut lines: Vec<_> = inspection.lines.iter().map(output::to_json).collect();
+        if self.printing.format == Format::Table {
+            // A table's description is too long for a column, and the summary has it.
+            for (line, inspected) in lines.iter_mut().zip(&inspection.lines) {
+                line["read_as"] = inspected.read_as.split(':').next().into();
+            }
+        }
         output::print(&output::rows(
             self.printing.format,
             &["id", "read_as", "coordinates", "doubt"],

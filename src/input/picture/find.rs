@@ -64,6 +64,7 @@ impl Found {
 }
 
 pub(super) fn objects(picture: &mut Picture, wanted: Wanted, watch: Watch) -> Result<Found, String> {
+    watch.check()?;
     let whole = picture.pixels.whole();
     let mut found = by_kind(picture, wanted, watch)?;
     if found.kind != Kind::Labels {
@@ -127,6 +128,7 @@ fn by_kind(picture: &mut Picture, wanted: Wanted, watch: Watch) -> Result<Found,
     picture.numbers = None;
     let pixels = &mut picture.pixels;
 
+    watch.check()?;
     let mut silhouette = Silhouette::of_opacity(pixels, watch)?;
     let is_cut_out = silhouette.is_some();
     if !is_cut_out && pixels.is_dithered() {

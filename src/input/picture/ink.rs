@@ -24,9 +24,7 @@ fn extent(object: &Object) -> f64 {
 
 /// The mean width of its ink. A line has two edges, which come to about 1.27 sides of a pixel for each unit of length.
 fn width(object: &Object) -> f64 {
-    let sides =
-        object.outline.points.len() + object.holes.iter().map(|hole| hole.points.len()).sum::<usize>();
-    2.0 * 1.27 * object.counted_area / sides as f64
+    2.0 * 1.27 * object.counted_area / object.sides() as f64
 }
 
 /// Fills each closed line, and joins open ones where that encloses something.

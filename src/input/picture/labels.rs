@@ -20,6 +20,7 @@ const WHITE: u32 = 255;
 /// Every piece of every label, where the user has said that this is a mask.
 pub(super) fn told(picture: &Picture, watch: Watch) -> Result<Vec<Object>, String> {
     let mut mask = Mask::of(picture);
+    watch.check()?;
     mask.clear_white();
     trace::labelled(&mask.values, watch)
 }
@@ -30,6 +31,7 @@ pub(super) fn recognised(picture: &Picture, watch: Watch) -> Result<Option<Vec<O
         return Ok(None);
     }
     let mut mask = Mask::of(picture);
+    watch.check()?;
     let had_void = mask.clear_white();
     mask.clear_numbered_background();
     watch.check()?;

@@ -38,7 +38,7 @@ pub struct Preview {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Traced {
-    /// Its outer edge and then its holes, as finely as a thumbnail shows them.
+    /// Its outer edge and then, if it is taken, its holes, as finely as a thumbnail shows them.
     pub rings: Vec<Vec<[f64; 2]>>,
     /// A point that picks it.
     pub pick: [f64; 2],
@@ -108,7 +108,8 @@ impl Preview {
             objects.dedup_by_key(|object| object.class);
         }
         let traced = |object: &Object, winner: Option<&Object>| {
-            let rings = std::iter::once(&object.outline).chain(&object.holes);
+            let rings =
+                std::iter::once(&object.outline).chain(object.holes.iter().filter(|_| winner.is_none()));
             let seen = |ring: Vec<Point>| ring.into_iter().map(|point| placement.seen(point)).collect();
             Traced {
                 rings: rings.map(|ring| seen(polygon::simplified(&ring.points, tolerance))).collect(),

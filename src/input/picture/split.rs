@@ -31,8 +31,7 @@ pub(super) fn split(objects: Vec<Object>, picture: Window, watch: Watch) -> Resu
     let mut areas = Vec::new();
     for object in &objects {
         watch.check()?;
-        let mut landscape =
-            Landscape::new(object, GLANCE.max(object.outline.points.len() as f64 * 50.0).min(MOST_PIXELS));
+        let mut landscape = Landscape::new(object, GLANCE.max(object.sides() as f64 * 50.0).min(MOST_PIXELS));
         landscape.merge(|neck| neck.width > PLAIN_NECK);
         areas.extend(landscape.hills().map(|hill| hill.area));
     }
@@ -76,8 +75,7 @@ pub(super) fn doubt_clumps(objects: &mut [Object], watch: Watch) -> Result<(), S
     let slimmest = if has_peers { 3.0 } else { 1.5 };
     for object in objects.iter_mut().filter(|object| object.counted_area > least && object.doubt.is_none()) {
         watch.check()?;
-        let mut landscape =
-            Landscape::new(object, GLANCE.max(object.outline.points.len() as f64 * 4.0).min(MOST_PIXELS));
+        let mut landscape = Landscape::new(object, GLANCE.max(object.sides() as f64 * 4.0).min(MOST_PIXELS));
         landscape.merge(|neck| neck.width > PLAIN_NECK);
         let largest = landscape.hills().map(|hill| hill.area).fold(0.0, f64::max);
         let scale = landscape.stencil.scale;

@@ -32,6 +32,11 @@ pub(in crate::input) struct Ring {
 }
 
 impl Object {
+    /// The sides of pixels along its outline and its holes.
+    pub fn sides(&self) -> usize {
+        self.outline.points.len() + self.holes.iter().map(|hole| hole.points.len()).sum::<usize>()
+    }
+
     /// The same object in a picture where this one's pixels are `scale` wide and start at `origin`.
     pub fn placed(mut self, origin: Point, scale: f64) -> Self {
         for ring in std::iter::once(&mut self.outline).chain(&mut self.holes) {

@@ -33,6 +33,7 @@ pub(super) fn decode(reader: impl BufRead + Seek, watch: Watch) -> Decoded<Pictu
     if (frame.width, frame.height) != (width, height) {
         return Err("the first frame is not the size of the image".into());
     }
+    watch.check()?;
     let picture = if has_palette {
         let values =
             if depth == BitDepth::Eight { bytes } else { unpacked(&bytes, width as usize, depth as usize) };

@@ -92,7 +92,10 @@ pub(super) fn likeliest<'a>(scene: &'a Scene, candidates: &'a [Candidate]) -> Op
         None
     };
     let rivals = others.iter().filter(|other| other.score > RIVAL * best).count();
-    let runners_up = carrier.into_iter().chain(others.iter().map(|other| other.candidate)).collect();
+    let mut runners_up: Vec<_> = others.iter().map(|other| other.candidate).collect();
+    if let Some(carrier) = carrier.filter(|carrier| carrier.is_made(scene)) {
+        runners_up.insert(rivals, carrier);
+    }
     Some(Choice { specimen, runners_up, rivals, doubt })
 }
 

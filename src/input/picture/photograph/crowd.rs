@@ -2,6 +2,7 @@
 
 use crate::input::picture::find::{Found, Kind};
 use crate::input::picture::photograph::candidate::Candidate;
+use crate::input::picture::photograph::floor::Floor;
 use crate::input::picture::photograph::measure::Tone;
 use crate::input::picture::photograph::rank::Ranking;
 use crate::input::picture::photograph::refine;
@@ -43,11 +44,15 @@ pub(super) fn gather(
     };
     let speck = f64::min(SPECK_OF_TYPICAL * typical.area, SPECK_OF_PICTURE * scene.whole().area() as f64);
     let full_size_speck = speck * (scene.factor as f64).powi(2);
+    let floor = Floor::round(
+        things.iter().filter(|thing| typical.is_twin(thing)).map(|thing| thing.candidate),
+        scene,
+    );
     for thing in things {
         if thing.candidate.area < speck || thing.candidate.edge < STAIN * typical.edge {
             continue;
         }
-        if typical.admits(&thing) {
+        if typical.admits(&thing) && (typical.is_twin(&thing) || floor.bears(thing.candidate)) {
             let objects = thing.objects.into_iter();
             crowd.objects.extend(objects.filter(|object| object.outline.area >= full_size_speck));
         } else {
@@ -153,11 +158,19 @@ impl Typical {
         })
     }
 
+    fn has_colour_of(&self, thing: &Thing) -> bool {
+        difference(thing.colour, self.colour) < difference(self.ground, self.colour) / 3
+    }
+
+    /// Whether it is so like the rest that it is a specimen wherever on the ground it lies.
+    fn is_twin(&self, thing: &Thing) -> bool {
+        self.has_colour_of(thing) && (0.5..3.0).contains(&(thing.candidate.area / self.area))
+    }
+
     /// A specimen lies on the same ground as the rest, and is not square. One that looks like the rest may be square,
     /// and may lie in other light.
     fn admits(&self, thing: &Thing) -> bool {
-        let is_alike = thing.candidate.area < 3.0 * self.area
-            && difference(thing.colour, self.colour) < difference(self.ground, self.colour) / 3;
+        let is_alike = thing.candidate.area < 3.0 * self.area && self.has_colour_of(thing);
         let ground = Tone::of(thing.ground);
         let usual = Tone::of(self.ground);
         let light = if is_alike { 0.5 } else { 0.2 };

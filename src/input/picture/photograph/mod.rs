@@ -8,6 +8,7 @@ mod candidate;
 mod choose;
 mod crowd;
 mod extent;
+mod floor;
 mod measure;
 mod rank;
 mod refine;
