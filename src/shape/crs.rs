@@ -53,6 +53,9 @@ const NAMED_DATUMS: [(&str, u16); 14] = [
 
 static WGS_84: LazyLock<Crs> = LazyLock::new(|| Crs::parse("EPSG:4326").expect("the register has WGS 84"));
 
+static ON_NO_DATUM: LazyLock<Crs> =
+    LazyLock::new(|| Crs::parse("+proj=longlat +ellps=WGS84").expect("the library knows this ellipsoid"));
+
 /// A coordinate reference system, from a code such as `EPSG:25832`, from WKT as a .prj holds it, or from a PROJ
 /// string. Coordinates are always east first, then north. It is cheap to clone.
 ///
@@ -71,6 +74,8 @@ struct Definition {
     projection: Proj,
     /// Whether its datum is WGS 84 to a metre or two, or has a known shift to it.
     is_tied: bool,
+    /// Whether that shift is other than none.
+    has_shift: bool,
     /// Whether its coordinates are WGS 84's longitude and latitude, as near as is known.
     is_degrees: bool,
     /// If its coordinates are angles: the degrees in one.
@@ -95,12 +100,17 @@ impl Crs {
 
     /// A point's longitude and latitude. `None` if it is off the map.
     pub fn to_degrees(&self, point: [f64; 2]) -> Option<[f64; 2]> {
-        if self.0.is_degrees { Some(point) } else { transform(self, &WGS_84, point) }
+        if self.0.is_degrees { Some(point) } else { transform(self, self.in_degrees(), point) }
     }
 
     /// The point at a longitude and latitude. `None` if the map does not reach it.
     pub fn from_degrees(&self, point: [f64; 2]) -> Option<[f64; 2]> {
-        if self.0.is_degrees { Some(point) } else { transform(&WGS_84, self, point) }
+        if self.0.is_degrees { Some(point) } else { transform(self.in_degrees(), self, point) }
+    }
+
+    /// Given two datums, the library goes through the Earth's centre even if they agree, which takes most of its time.
+    fn in_degrees(&self) -> &'static Self {
+        if self.0.has_shift { &WGS_84 } else { &ON_NO_DATUM }
     }
 
     /// Whether a place on this map can be found on the other, to a few metres.
@@ -194,11 +204,15 @@ impl Crs {
         let agrees = equator == EQUATOR || equator == pole;
         let is_shifted = !agrees && (proj.contains("+towgs84=") || proj.contains("+datum="));
         let is_tied = agrees || is_shifted;
+        let shift = proj.split_whitespace().find_map(|word| word.strip_prefix("+towgs84="));
+        let has_shift = is_shifted
+            || proj.contains("+datum=GGRS87")
+            || shift.is_some_and(|terms| terms.split(',').any(|term| term.parse() != Ok(0.0)));
         let is_in_grads = IN_GRADS.contains(&&*text) || text.to_ascii_lowercase().contains("unit[\"grad");
         let degrees_per_unit = if is_in_grads { 0.9 } else { 1.0 };
         let is_degrees =
             projection.is_latlong() && projection.from_greenwich() == 0.0 && !is_shifted && !is_in_grads;
-        Ok(Self(Arc::new(Definition { text, projection, is_tied, is_degrees, degrees_per_unit })))
+        Ok(Self(Arc::new(Definition { text, projection, is_tied, has_shift, is_degrees, degrees_per_unit })))
     }
 }
 

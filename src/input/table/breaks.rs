@@ -40,9 +40,8 @@ pub(super) fn is_open(run: &[Point]) -> bool {
 pub(super) fn second_ring(points: &[Point]) -> Option<usize> {
     let mut longest = 0_f64;
     let end = steps(points).enumerate().position(|(last, step)| {
-        let gap = distance(points[0], points[last]);
-        let is_closed =
-            gap == 0.0 || (last >= FEWEST_OPEN_ENDED && gap <= ORDINARY * longest && step > LEAP * longest);
+        let is_leap = last >= FEWEST_OPEN_ENDED && step > LEAP * longest;
+        let is_closed = points[last] == points[0] || (is_leap && gap(&points[..=last]) <= ORDINARY * longest);
         longest = longest.max(step);
         is_closed && last >= 3
     })?;
