@@ -1,5 +1,5 @@
 //! Notes: named texts that an index keeps for the layers above it, and commits with its shapes.
-#![allow(dead_code, reason = "only the readers of files keep notes, and they are optional")]
+#![cfg_attr(not(feature = "formats"), allow(dead_code, reason = "only the readers of files keep notes"))]
 
 use super::{Snapshot, Writer};
 
