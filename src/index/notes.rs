@@ -11,17 +11,8 @@ impl Snapshot {
 }
 
 impl Writer {
-    /// The note as it will be after the commit.
-    pub(crate) fn note(&self, name: &str) -> Option<&str> {
-        self.manifest.notes.get(name).map(String::as_str)
-    }
-
     pub(crate) fn set_note(&mut self, name: impl Into<String>, text: impl Into<String>) {
         self.manifest.notes.insert(name.into(), text.into());
-    }
-
-    pub(crate) fn remove_note(&mut self, name: &str) {
-        self.manifest.notes.remove(name);
     }
 }
 
@@ -36,16 +27,15 @@ mod tests {
         let mut writer = index.writer().unwrap();
         writer.set_note("units", "mm");
         writer.set_note("crs", "EPSG:4326");
-        assert_eq!(writer.note("units"), Some("mm"));
         assert_eq!(index.snapshot().unwrap().note("units"), None);
         writer.commit().unwrap();
 
-        index.writer().unwrap().remove_note("units");
+        index.writer().unwrap().set_note("units", "px");
         let mut writer = index.writer().unwrap();
-        writer.remove_note("crs");
+        writer.set_note("crs", "EPSG:3857");
         writer.commit().unwrap();
         let snapshot = index.snapshot().unwrap();
-        assert_eq!((snapshot.note("units"), snapshot.note("crs")), (Some("mm"), None));
+        assert_eq!((snapshot.note("units"), snapshot.note("crs")), (Some("mm"), Some("EPSG:3857")));
     }
 
     #[test]
