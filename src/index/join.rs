@@ -15,13 +15,14 @@ const SAMPLED_ENTRIES: usize = 128;
 pub(super) fn join(folder: &Path, shards: Vec<Snapshot>) -> Result<Snapshot> {
     let mut all = State::empty(folder, Manifest::default());
     let settled: Vec<&Snapshot> = shards.iter().filter(|shard| shard.state.plan.is_some()).collect();
-    if let Some((first, others)) = settled.split_first() {
-        for other in others {
-            check_settings(other, first)?;
+    // Shards of series may differ in the version of the signature, so one of outlines decides how a query is made.
+    if let Some(model) = settled.iter().find(|shard| has_had_outlines(shard)).or(settled.first()) {
+        for shard in &settled {
+            check_settings(shard, model)?;
         }
-        all.manifest.settings = first.state.manifest.settings;
-        all.manifest.notes = first.state.manifest.notes.clone();
-        all.plan = first.state.plan.clone();
+        all.manifest.settings = model.state.manifest.settings;
+        all.manifest.notes = model.state.manifest.notes.clone();
+        all.plan = model.state.plan.clone();
     }
     refuse_copies(&settled)?;
 
@@ -54,10 +55,32 @@ pub(super) fn check_settings(shard: &Snapshot, other: &Snapshot) -> Result<()> {
     let difference = match differing_setting(ours, theirs) {
         Some(difference) => difference,
         None if ours.signature == Some(Signature::Raw) && units_differ() => "units",
-        None => return Ok(()),
+        None => return check_signature_versions(shard, other),
     };
     let cause = format!("its settings differ from those of {}, in the {difference}", other.path().display());
     Err(Error::input(shard.path().display(), cause))
+}
+
+/// The versions treat series alike, and outlines not.
+fn check_signature_versions(shard: &Snapshot, other: &Snapshot) -> Result<()> {
+    let ours = shard.state.manifest.settings.signature_version.number();
+    let theirs = other.state.manifest.settings.signature_version.number();
+    if ours == theirs || !has_had_outlines(shard) || !has_had_outlines(other) {
+        return Ok(());
+    }
+    let older = if ours < theirs { shard } else { other };
+    let cause = format!(
+        "its outlines have version {ours} of the signature, and those of {} have version {theirs}; create {} again \
+         from its inputs, or append the newer shapes to it",
+        other.path().display(),
+        older.path().display()
+    );
+    Err(Error::input(shard.path().display(), cause))
+}
+
+/// Every outline is given a perimeter, in every format.
+fn has_had_outlines(shard: &Snapshot) -> bool {
+    shard.state.manifest.fields.iter().any(|name| name == "perimeter")
 }
 
 /// The first in which they differ, of those that both have settled.

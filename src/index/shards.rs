@@ -120,7 +120,8 @@ impl Shards {
     /// Builds a shard from what `fill` gives its writer. It appears whole, or not at all: not if its name is taken,
     /// its settings differ from the others', or it has one of their ids.
     ///
-    /// What `options` leave unset is as in the other shards, and so are the map and the units.
+    /// What `options` leave unset is as in the other shards, and so are the map, the units and the version of the
+    /// signature.
     pub fn add<T>(
         &self,
         name: &str,
@@ -162,6 +163,7 @@ impl Shards {
         let fixes_length = all_resample || !matches!(signature, Signature::Zscore | Signature::Raw);
         let settings = Settings {
             signature: asked.signature.or(theirs.signature),
+            signature_version: theirs.signature_version,
             length: asked.length.or(theirs.length.filter(|_| fixes_length)),
             channels: None,
             resample: asked.resample || all_resample,

@@ -8,7 +8,7 @@ use super::{Method, Nearest, Search, Target, exact};
 use crate::codec::{Code, Full, Record};
 use crate::distance::{Comparison, Fourier, Metric, Scorer};
 use crate::segment::{self, Reader, Region, Segment, Staging};
-use crate::shape::{Dims, Offsets, Recipe, Signature};
+use crate::shape::{Dims, Offsets, Recipe, Signature, SignatureVersion};
 use crate::storage::{PageNo, RealDisk, Row, RowSet, Settings, Transaction};
 
 const DIMS: Dims = Dims { length: 256, channels: 1 };
@@ -34,6 +34,7 @@ fn segment_in(folder: &std::path::Path, random: &mut fastrand::Rng) -> Segment {
     let mut settings = Settings::default();
     settings.settle(Recipe {
         signature: Signature::Raw,
+        version: SignatureVersion::default(),
         dims: DIMS,
         resample: false,
         trim: None,

@@ -28,7 +28,7 @@ pub(crate) use polynomial::check_degree;
 pub use polynomial::{DEGREES, Polynomial};
 #[cfg(feature = "formats")]
 pub(crate) use signature::resampled;
-pub(crate) use signature::{Choices, Dims, LARGEST_VALUE, Measured, Recipe};
+pub(crate) use signature::{Choices, Dims, LARGEST_VALUE, Measured, Recipe, SignatureVersion};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
 pub(crate) use trim::TRIMS;
 

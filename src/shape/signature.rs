@@ -53,11 +53,6 @@ impl Signature {
         }
     }
 
-    /// Changes whenever the series that a shape gives does, so that old indexes can keep theirs.
-    pub(crate) fn version(self) -> u32 {
-        1
-    }
-
     fn outline_channels(self) -> usize {
         if self == Self::Multiscale { multiscale::CHANNELS } else { 1 }
     }
@@ -81,6 +76,26 @@ impl FromStr for Signature {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         choose("signatures", name, &Self::ALL.map(|signature| (signature.name(), signature)))
+    }
+}
+
+/// There is a new version whenever the series that a shape gives changes. An index keeps the one that it began with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum SignatureVersion {
+    /// Samples an outline at single points, from its farthest vertex.
+    #[default]
+    One = 1,
+    /// Averages between the points, and starts where no rounding moves it. Series are treated as in version 1.
+    Two = 2,
+}
+
+impl SignatureVersion {
+    pub fn from_number(number: u32) -> Option<Self> {
+        [Self::One, Self::Two].into_iter().find(|version| version.number() == number)
+    }
+
+    pub fn number(self) -> u32 {
+        self as u32
     }
 }
 
@@ -110,6 +125,7 @@ impl Dims {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Recipe {
     pub signature: Signature,
+    pub version: SignatureVersion,
     pub dims: Dims,
     /// Whether a series of another length is resampled, or refused.
     pub resample: bool,
@@ -122,6 +138,7 @@ pub(crate) struct Recipe {
 /// What is known of a recipe before the first shape.
 pub(crate) struct Choices {
     pub signature: Option<Signature>,
+    pub version: SignatureVersion,
     pub length: Option<usize>,
     pub trim: Option<f64>,
     pub offsets: Option<Offsets>,
@@ -142,7 +159,7 @@ impl Recipe {
 
     /// Fills in from the first shape what the user left open.
     pub fn choose(choices: Choices, first: &Geometry) -> Result<Self, String> {
-        let Choices { signature, length, trim, offsets } = choices;
+        let Choices { signature, version, length, trim, offsets } = choices;
         let signature = signature.unwrap_or(Signature::default_for(first));
         let own = match first {
             Geometry::Series { values, channels } => dims_of(values, *channels)?,
@@ -158,8 +175,14 @@ impl Recipe {
                 own.length
             ));
         }
-        let mut recipe =
-            Self { signature, dims, resample: length.is_some(), trim, offsets: offsets.unwrap_or_default() };
+        let mut recipe = Self {
+            signature,
+            version,
+            dims,
+            resample: length.is_some(),
+            trim,
+            offsets: offsets.unwrap_or_default(),
+        };
         if let (Signature::Raw, None, Geometry::Series { values, channels }) = (signature, offsets, first) {
             recipe.offsets = Offsets::choose(&recipe.of_series(values, *channels)?, dims.length);
         }

@@ -7,13 +7,14 @@ use std::path::Path;
 use super::{Disk, FileName, RealDisk, RowSet, Version, manifest_codec};
 use crate::distance::Metric;
 use crate::error::At;
-use crate::shape::{Choices, Dims, Offsets, Recipe, Signature};
+use crate::shape::{Choices, Dims, Offsets, Recipe, Signature, SignatureVersion};
 use crate::{Error, Result};
 
 /// What is fixed when an index is created. The first shape settles what its creator left open.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Settings {
     pub signature: Option<Signature>,
+    pub signature_version: SignatureVersion,
     pub length: Option<usize>,
     pub channels: Option<usize>,
     pub resample: bool,
@@ -32,6 +33,7 @@ impl Settings {
         let dims = Dims { length: self.length?, channels: self.channels? };
         Some(Recipe {
             signature: self.signature?,
+            version: self.signature_version,
             dims,
             resample: self.resample,
             trim: self.trim,
@@ -40,7 +42,13 @@ impl Settings {
     }
 
     pub fn choices(&self) -> Choices {
-        Choices { signature: self.signature, length: self.length, trim: self.trim, offsets: self.offsets }
+        Choices {
+            signature: self.signature,
+            version: self.signature_version,
+            length: self.length,
+            trim: self.trim,
+            offsets: self.offsets,
+        }
     }
 
     pub fn settle(&mut self, recipe: Recipe) {

@@ -9,7 +9,7 @@ use byteorder::{LE, ReadBytesExt, WriteBytesExt};
 use super::manifest::ManifestFile;
 use super::{Manifest, RowSet, SegmentEntry, Settings, Version};
 use crate::distance::Metric;
-use crate::shape::{DEGREES, Dims, LENGTHS, Offsets, Signature, TRIMS};
+use crate::shape::{DEGREES, Dims, LENGTHS, Offsets, Signature, SignatureVersion, TRIMS};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"RIDXMANI";
@@ -89,7 +89,7 @@ fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
 }
 
 fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
-    let signature = read_signature(input)?;
+    let (signature, signature_version) = read_signature(input)?;
     let length = read_optional_count(input)?;
     let channels = read_optional_count(input)?;
     let centres = read_optional_count(input)?;
@@ -110,7 +110,18 @@ fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
     require(has_known_degree, "the polynomials' degree is out of range")?;
     let dims = Dims { length: length.unwrap_or(*LENGTHS.start()), channels: channels.unwrap_or(1) };
     require(dims.is_valid(), "the signature's size is out of range")?;
-    Ok(Settings { signature, length, channels, resample, metric, centres, degree, trim, offsets })
+    Ok(Settings {
+        signature,
+        signature_version,
+        length,
+        channels,
+        resample,
+        metric,
+        centres,
+        degree,
+        trim,
+        offsets,
+    })
 }
 
 fn read_offsets(input: &mut &[u8]) -> io::Result<Option<Offsets>> {
@@ -125,12 +136,12 @@ fn read_offsets(input: &mut &[u8]) -> io::Result<Option<Offsets>> {
     Ok(Some(offsets))
 }
 
-fn read_signature(input: &mut &[u8]) -> io::Result<Option<Signature>> {
+fn read_signature(input: &mut &[u8]) -> io::Result<(Option<Signature>, SignatureVersion)> {
     let name = read_text(input)?;
     let version = input.read_u32::<LE>()?;
-    match name.parse::<Signature>() {
-        Ok(signature) if signature.version() == version => Ok(Some(signature)),
-        _ if name.is_empty() => Ok(None),
+    match (name.parse::<Signature>(), SignatureVersion::from_number(version)) {
+        (Ok(signature), Some(version)) => Ok((Some(signature), version)),
+        _ if name.is_empty() => Ok((None, SignatureVersion::default())),
         _ => Err(io::Error::new(
             ErrorKind::Unsupported,
             format!("this ridx does not know version {version} of the signature {name:?}; upgrade ridx"),
@@ -216,7 +227,7 @@ fn write_manifest(out: &mut impl Write, manifest: &Manifest) -> io::Result<()> {
 
 fn write_settings(out: &mut impl Write, settings: &Settings) -> io::Result<()> {
     write_text(out, settings.signature.map_or("", Signature::name))?;
-    out.write_u32::<LE>(settings.signature.map_or(0, Signature::version))?;
+    out.write_u32::<LE>(settings.signature.map_or(0, |_| settings.signature_version.number()))?;
     for count in [settings.length, settings.channels, settings.centres, settings.degree] {
         write_count(out, count.unwrap_or(0))?;
     }
