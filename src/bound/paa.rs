@@ -6,9 +6,9 @@
 use fearless_simd::{f32x16, prelude::*};
 
 use super::paa_query::{Piece, QueryMeans, WEDGE_VECTORS};
-use crate::codec::Paa;
+use crate::codec::{Paa, PaaRow};
 use crate::distance::abandon::{bit_reversed, first_lanes, fold_within};
-use crate::distance::{Envelope, F32_UNDERFLOW, Metric, Scorer};
+use crate::distance::{Envelope, F32_UNDERFLOW, Metric, QueryTraits, Scorer};
 use crate::shape::MAX_CHANNELS;
 use crate::vector::{LANES, load, vectorised};
 
@@ -35,6 +35,7 @@ pub(crate) struct PaaBound {
     sides: Vec<QueryMeans>,
     /// Each channel of the query, sorted.
     sorted_query: Vec<Vec<f32>>,
+    traits: QueryTraits,
     is_warped: bool,
     /// Each mean of the shape in hand lies between these.
     stored_lows: [[f32; Paa::PIECES]; MAX_CHANNELS],
@@ -81,6 +82,7 @@ impl PaaBound {
             sides: comparison.sides().iter().map(side).collect(),
             pieces,
             sorted_query: scorer.query().chunks(dims.length).map(sorted).collect(),
+            traits: scorer.traits().clone(),
             is_warped: comparison.is_warped(),
             stored_lows: [[0.0; Paa::PIECES]; MAX_CHANNELS],
             stored_highs: [[0.0; Paa::PIECES]; MAX_CHANNELS],
@@ -98,7 +100,16 @@ impl PaaBound {
     }
 
     /// A lower bound of the distance, or `None` if that is beyond `limit`.
-    pub fn lower_bound(&mut self, stored: &[Paa], limit: f64) -> Option<f64> {
+    pub fn lower_bound(&mut self, stored: PaaRow, limit: f64) -> Option<f64> {
+        if stored.traits.is_empty() {
+            return self.bound_on_channels(stored.channels, limit);
+        }
+        let gap = self.traits.gap_within(stored.traits, limit)?;
+        let on_channels = self.bound_on_channels(stored.channels, gap.rest_of(limit))?;
+        Some(gap.with_channels(on_channels.max(0.0)) * (1.0 - SUM_ROUNDING))
+    }
+
+    pub(super) fn bound_on_channels(&mut self, stored: &[Paa], limit: f64) -> Option<f64> {
         if self.lb_kim(stored) > limit {
             return None;
         }

@@ -7,9 +7,7 @@ use fastrand::Rng;
 use zerocopy::IntoBytes;
 
 use super::{PaaBound, SketchBound, Tagged, magnitudes};
-use crate::codec::{
-    Baseline, BoxSides, Brief, Code, Coefficient, Full, Head, MagnitudeGrid, Paa, Quad, Sketch,
-};
+use crate::codec::{BoxSides, Brief, Code, Coefficient, Full, Head, MagnitudeGrid, Paa, Quad, Sketch};
 use crate::codec::{MagnitudeBlock, TruncatedSpectrum};
 use crate::distance::plain::{self, assert_near};
 use crate::distance::{Comparison, Fourier, Metric, Pose, Scorer};
@@ -41,12 +39,8 @@ impl Case {
         let of_channel = |channel: u16| (0..harmonics).map(move |harmonic| Coefficient { channel, harmonic });
         let mut coefficients: Vec<_> = (0..self.dims.channels as u16).flat_map(of_channel).collect();
         coefficients.sort_by_key(|coefficient| coefficient.rank());
-        Head::new(
-            self.dims,
-            Baseline::default().map(|_| 3.0 * (self.dims.length as f64).sqrt()),
-            &coefficients,
-        )
-        .unwrap()
+        Head::new(self.dims, vec![3.0 * (self.dims.length as f64).sqrt(); self.dims.channels], &coefficients)
+            .unwrap()
     }
 
     fn truncated(&self, head: &Head, series: &[f32]) -> TruncatedSpectrum {
@@ -294,7 +288,7 @@ fn check_paa(case: &Case, comparison: Comparison) {
             expected = expected.max(lb_yi_definition(case, series));
         }
         let distance = case.distance(series, comparison, scorer.origin());
-        let found = bound.lower_bound(&paa, f64::INFINITY).unwrap();
+        let found = bound.bound_on_channels(&paa, f64::INFINITY).unwrap();
         assert!(found <= expected && expected <= distance + 1e-9, "{found} {expected} {distance}");
         // Each mean is known to a step, and counts as the nearest value that it could be.
         let step = paa.iter().map(|paa| f64::from(paa.high - paa.low) / 255.0).fold(0.0, f64::max);
@@ -303,8 +297,8 @@ fn check_paa(case: &Case, comparison: Comparison) {
             expected,
             1.1 * step * (case.dims.values() as f64).powf(1.0 / comparison.metric.p()),
         );
-        assert!(bound.lower_bound(&paa, distance).is_some());
-        assert!(found <= 0.0 || bound.lower_bound(&paa, 0.99 * found).is_none());
+        assert!(bound.bound_on_channels(&paa, distance).is_some());
+        assert!(found <= 0.0 || bound.bound_on_channels(&paa, 0.99 * found).is_none());
     }
 }
 

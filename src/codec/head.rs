@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::distance::Spectrum;
-use crate::shape::{Dims, MAX_CHANNELS};
+use crate::shape::Dims;
 use crate::vector::{sum_by, vectorised};
 
-/// One harmonic of one channel.
+/// One harmonic of one channel. A trait is harmonic 0, and is numbered on from the channels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
 pub(crate) struct Coefficient {
@@ -31,8 +31,8 @@ pub(crate) struct Harmonic {
     pub channels: usize,
 }
 
-/// What is taken off harmonic 0 of each channel, so that an offset common to a segment costs no precision.
-pub(crate) type Baseline = [f64; MAX_CHANNELS];
+/// What is taken off harmonic 0 of each channel and off each trait, so that an offset common to a segment costs no precision.
+pub(crate) type Baseline = Vec<f64>;
 
 /// A set of coefficients. The norm of all the others is the tail.
 #[derive(Debug)]
@@ -70,8 +70,9 @@ impl Head {
     /// `None` unless the coefficients exist, differ, and are in order.
     pub fn new(dims: Dims, baseline: Baseline, coefficients: &[Coefficient]) -> Option<Self> {
         let exists = |coefficient: &Coefficient| {
-            usize::from(coefficient.channel) < dims.channels
-                && usize::from(coefficient.harmonic) < dims.harmonics()
+            let channel = usize::from(coefficient.channel);
+            let harmonics = if channel < dims.channels { dims.harmonics() } else { 1 };
+            channel < dims.channels + dims.traits && usize::from(coefficient.harmonic) < harmonics
         };
         if !coefficients.iter().all(exists) || !coefficients.is_sorted_by(|a, b| a.rank() < b.rank()) {
             return None;
@@ -92,8 +93,8 @@ impl Head {
         self.dims
     }
 
-    pub fn baseline(&self) -> Baseline {
-        self.baseline
+    pub fn baseline(&self) -> &[f64] {
+        &self.baseline
     }
 
     pub fn coefficients(&self) -> &[Coefficient] {
@@ -112,7 +113,7 @@ impl Head {
     /// The most coefficients in one channel.
     pub fn widest_channel(&self) -> usize {
         let count = |channel| self.coefficients.iter().filter(|c| usize::from(c.channel) == channel).count();
-        (0..self.dims.channels).map(count).max().unwrap_or(0)
+        (0..self.baseline.len()).map(count).max().unwrap_or(0)
     }
 
     /// `[cos, sin]` of `2πks/n`: a row for each shift `s` up to `n / 2`, a column for each harmonic `k`.
@@ -137,17 +138,16 @@ impl Head {
 
     #[inline(always)]
     fn truncate_kernel(&self, spectrum: &Spectrum) -> TruncatedSpectrum {
-        let harmonics = self.dims.harmonics();
         let mut tail_energies = vec![0.0; spectrum.bins.len()];
         for (energy, bin) in tail_energies.iter_mut().zip(&spectrum.bins) {
             *energy = bin.norm_sqr();
         }
-        for (channel, base) in self.baseline[..self.dims.channels].iter().enumerate() {
-            tail_energies[channel * harmonics] = (spectrum.bins[channel * harmonics].re - base).powi(2);
+        for (bin, base) in self.dims.level_bins().zip(&self.baseline) {
+            tail_energies[bin] = (spectrum.bins[bin].re - base).powi(2);
         }
         let mut pairs = Vec::with_capacity(self.width());
         pairs.extend(self.coefficients.iter().map(|&Coefficient { channel, harmonic }| {
-            let index = usize::from(channel) * harmonics + usize::from(harmonic);
+            let index = self.dims.bin(channel.into(), harmonic.into());
             let base = if harmonic == 0 { self.baseline[usize::from(channel)] } else { 0.0 };
             tail_energies[index] = 0.0;
             [spectrum.bins[index].re - base, spectrum.bins[index].im]

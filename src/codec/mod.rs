@@ -11,6 +11,6 @@ mod sketch;
 
 pub(crate) use head::{Baseline, Coefficient, Head, Heads, TruncatedSpectrum};
 pub(crate) use magnitudes::{BoxSides, MagnitudeBlock, MagnitudeGrid};
-pub(crate) use paa::Paa;
+pub(crate) use paa::{Paa, PaaRow};
 pub(crate) use record::{Field, Record, ValueRef};
 pub(crate) use sketch::{Brief, Code, Full, Quad, Sketch};

@@ -27,6 +27,13 @@ pub(crate) struct Paa {
     means: [u8; Self::PIECES],
 }
 
+/// What stands for a whole signature.
+#[derive(Clone, Copy)]
+pub(crate) struct PaaRow<'a> {
+    pub channels: &'a [Paa],
+    pub traits: &'a [f32],
+}
+
 impl Paa {
     pub const PIECES: usize = 32;
 

@@ -67,12 +67,12 @@ impl DtwKernel {
             low: lows[index],
             high: highs[index],
         };
-        let by_point = (0..dims.values()).map(|i| query[i % dims.channels * dims.length + i / dims.channels]);
+        let by_point = (0..dims.points()).map(|i| query[i % dims.channels * dims.length + i / dims.channels]);
         Self {
             dims,
             band,
             query: by_point.collect(),
-            query_envelope: bit_reversed(dims.values()).map(envelope_point).collect(),
+            query_envelope: bit_reversed(dims.points()).map(envelope_point).collect(),
             stored_envelope: Envelope::default(),
             has_stored_envelope: false,
             scratch: Vec::new(),

@@ -33,7 +33,7 @@ impl LpKernel {
     pub fn new(metric: Metric, dims: Dims, query: &[f32]) -> Self {
         let point =
             |index: usize| QueryPoint { offset: DoubledSeries::offset(dims, index), value: query[index] };
-        Self { metric, points: bit_reversed(dims.values()).map(point).collect() }
+        Self { metric, points: bit_reversed(dims.points()).map(point).collect() }
     }
 
     /// The distances from sixteen starts on, or `None` if all pass `limit`. Counts its work in `ops`.

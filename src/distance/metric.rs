@@ -47,7 +47,8 @@ impl Metric {
 
     /// The most that the Euclidean distance can be, for each unit of this one.
     pub(crate) fn euclidean_factor(self, dims: Dims) -> f64 {
-        (dims.values() as f64).powf(0.5 - self.0.recip()).max(1.0)
+        let points = (dims.channels + dims.traits) * dims.length;
+        (points as f64).powf(0.5 - self.0.recip()).max(1.0)
     }
 
     /// The same for a head alone, which has at most `coefficients` in a channel. With `v` the head of a

@@ -16,6 +16,7 @@ pub(crate) mod plain;
 mod scorer;
 mod self_distances;
 mod spectrum;
+mod traits;
 
 pub(crate) use comparison::{Alignment, Comparison, Pose};
 pub(crate) use envelope::Envelope;
@@ -25,3 +26,4 @@ pub use metric::Metric;
 pub(crate) use scorer::Scorer;
 pub(crate) use self_distances::self_distances;
 pub(crate) use spectrum::{Fourier, Spectrum, Transformer};
+pub(crate) use traits::QueryTraits;

@@ -7,12 +7,7 @@ use fastrand::Rng;
 use crate::shape::Dims;
 
 /// Odd and even lengths, below and above a vector's lanes and a PAA's pieces, with one channel and several.
-pub(crate) const SIZES: [Dims; 4] = [
-    Dims { length: 9, channels: 1 },
-    Dims { length: 32, channels: 3 },
-    Dims { length: 67, channels: 2 },
-    Dims { length: 128, channels: 1 },
-];
+pub(crate) const SIZES: [Dims; 4] = [Dims::new(9, 1), Dims::new(32, 3), Dims::new(67, 2), Dims::new(128, 1)];
 
 /// Smooth waves with a little noise, about a level that is not zero.
 pub(crate) fn series(random: &mut Rng, dims: Dims) -> Vec<f32> {

@@ -5,7 +5,9 @@
 use super::doubled::DoubledSeries;
 use super::dtw::{self, DtwKernel};
 use super::lp::LpKernel;
-use super::{Alignment, Comparison, F32_UNDERFLOW, Fourier, Metric, Pose, Spectrum, Transformer};
+use super::{
+    Alignment, Comparison, F32_UNDERFLOW, Fourier, Metric, Pose, QueryTraits, Spectrum, Transformer,
+};
 use crate::progress::MaybeStop;
 use crate::shape::Dims;
 use crate::vector::{least, vectorised};
@@ -42,8 +44,9 @@ struct Candidate {
 pub(crate) struct Scorer {
     dims: Dims,
     comparison: Comparison,
-    /// From its `origin` on, which is point 0 unless it is warped.
+    /// Its channels from its `origin` on, which is point 0 unless it is warped.
     query: Vec<f32>,
+    traits: QueryTraits,
     origin: usize,
     spectrum: Spectrum,
     transformer: Transformer,
@@ -61,6 +64,8 @@ impl Scorer {
         let dims = fourier.dims();
         let mut transformer = fourier.transformer();
         let spectrum = transformer.spectrum(query);
+        let (query, traits) = query.split_at(dims.points());
+        let traits = QueryTraits::new(traits, comparison.metric, dims.length);
         // Every pose ties against a constant query, and the first of a tie wins.
         if query.chunks(dims.length).all(|channel| channel.iter().all(|&value| value == channel[0])) {
             comparison.max_shift = 0;
@@ -82,6 +87,7 @@ impl Scorer {
             dims,
             comparison,
             query,
+            traits,
             origin,
             spectrum,
             transformer,
@@ -110,13 +116,18 @@ impl Scorer {
         for channel in query.chunks_mut(self.dims.length) {
             channel.rotate_right(self.origin);
         }
+        query.extend(self.traits.values());
         Self::new(self.transformer.plans(), &query, Comparison { band: 0, ..self.comparison })
             .stopped_by(self.stop.clone())
     }
 
-    /// The query, from its [`origin`](Self::origin) on.
+    /// The query's channels, from its [`origin`](Self::origin) on.
     pub fn query(&self) -> &[f32] {
         &self.query
+    }
+
+    pub fn traits(&self) -> &QueryTraits {
+        &self.traits
     }
 
     pub fn origin(&self) -> usize {
@@ -137,6 +148,24 @@ impl Scorer {
 
     /// The best alignment of `series`, unless it is farther than `limit`.
     pub fn best(&mut self, series: &[f32], limit: f64) -> Option<Alignment> {
+        self.with_traits(series, limit, Self::best_of_channels)
+    }
+
+    /// The alignment that `align` finds for the channels of `series`, with the traits added to its distance. So the pose
+    /// is the channels' best even where the traits outweigh them.
+    pub fn with_traits(
+        &mut self,
+        series: &[f32],
+        limit: f64,
+        align: impl FnOnce(&mut Self, &[f32], f64) -> Option<Alignment>,
+    ) -> Option<Alignment> {
+        let (channels, traits) = series.split_at(self.dims.points());
+        let gap = self.traits.gap_within(traits, limit)?;
+        let Alignment { distance, pose } = align(self, channels, gap.rest_of(limit))?;
+        Some(Alignment { distance: gap.with_channels(distance), pose }).filter(|best| best.distance <= limit)
+    }
+
+    fn best_of_channels(&mut self, series: &[f32], limit: f64) -> Option<Alignment> {
         self.shortlist.clear();
         if matches!(self.estimator, Estimator::Fft) {
             self.shortlist_by_fft(series, limit);
@@ -179,10 +208,10 @@ impl Scorer {
         self.distance(series)
     }
 
-    /// Makes `series` the one that [`Self::inner`] and [`Self::improve`] measure.
-    pub fn load(&mut self, series: &[f32]) {
+    /// Makes these channels the ones that [`Self::inner`] and [`Self::improve`] measure.
+    pub fn load(&mut self, channels: &[f32]) {
         for &mirrored in self.comparison.sides() {
-            self.loaded[usize::from(mirrored)].load(series, mirrored);
+            self.loaded[usize::from(mirrored)].load(channels, mirrored);
         }
     }
 

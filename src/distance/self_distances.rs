@@ -21,10 +21,11 @@ pub(crate) fn self_distances(
         });
         return distances;
     }
+    let channels = &series[..dims.points()];
     // With a `max_shift` of 0, a start is a shift backward, which is as far as the same shift forward.
     let mut doubled = DoubledSeries::new(dims, 0, 0);
-    doubled.load(series, false);
-    let kernel = LpKernel::new(metric, dims, series);
+    doubled.load(channels, false);
+    let kernel = LpKernel::new(metric, dims, channels);
     let block = |start: usize| kernel.distances(&doubled, start, f32::INFINITY, &mut 0);
     (1..=half).step_by(LANES).filter_map(block).flatten().take(half).map(f64::from).collect()
 }

@@ -13,16 +13,16 @@ use crate::vector::{sum_by, vectorised};
 /// `-2πks/n`, and mirroring conjugates it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Spectrum {
-    /// Channel after channel, from harmonic 0 to `n / 2`.
+    /// Channel after channel, from harmonic 0 to `n / 2`, and then the traits.
     pub bins: Vec<Complex64>,
     /// `Σ|X_k|²` without harmonic 0.
     pub energy: f64,
 }
 
 impl Spectrum {
-    /// Harmonic 0 of each channel: its mean times `√n`.
+    /// Harmonic 0 of each channel: its mean times `√n`. Then the traits, if the series had them.
     pub fn levels(&self, dims: Dims) -> impl Iterator<Item = f64> {
-        self.bins.iter().step_by(dims.harmonics()).map(|bin| bin.re)
+        dims.level_bins().map_while(|bin| self.bins.get(bin)).map(|bin| bin.re)
     }
 }
 
@@ -94,6 +94,7 @@ impl Transformer {
     fn transform_kernel(&mut self, series: &[f32], spectrum: &mut Spectrum) {
         let dims = self.plans.dims;
         let root = (dims.length as f64).sqrt();
+        let (series, traits) = series.split_at(dims.points());
         spectrum.bins.resize(dims.channels * dims.harmonics(), Complex64::ZERO);
         spectrum.energy = 0.0;
         for (channel, bins) in series.chunks(dims.length).zip(spectrum.bins.chunks_mut(dims.harmonics())) {
@@ -113,6 +114,7 @@ impl Transformer {
                 bins[dims.length / 2] /= SQRT_2;
             }
         }
+        spectrum.bins.extend(traits.iter().map(|&value| Complex64::from(f64::from(value))));
     }
 
     /// `D²(a, roll(b, s))` for each shift `s`, leaving out the means, which no shift changes.
@@ -126,7 +128,8 @@ impl Transformer {
         let dims = self.plans.dims;
         let sign = if mirrored { 1.0 } else { -1.0 };
         self.cross.fill(Complex64::ZERO);
-        for (a, b) in a.bins.chunks(dims.harmonics()).zip(b.bins.chunks(dims.harmonics())) {
+        for (a, b) in a.bins.chunks(dims.harmonics()).zip(b.bins.chunks(dims.harmonics())).take(dims.channels)
+        {
             for ((cross, a), b) in self.cross.iter_mut().zip(a).zip(b) {
                 *cross += a * Complex64::new(b.re, sign * b.im);
             }

@@ -46,13 +46,16 @@ fn distances_to_centre(search: &mut Search, target: &Target, cell: Cell) -> Resu
     let centre = target.reader.layout.centre_of(cell);
     let series = search.read(target.address(centre))?;
     let list = target.reader.distance_list(centre)?;
-    search.scorer.load(series);
     let mut distances = Vec::new();
     for &mirrored in search.scorer.comparison().sides() {
         search.stats.rotation_distances += 1;
-        let mut walk = ShiftWalk { list: &list, max_shift: usize::MAX, limit: f64::INFINITY, best: None };
-        walk.one_side(&mut search.scorer, mirrored);
-        distances.push(walk.best.map_or(0.0, |best| best.distance));
+        let best = search.scorer.with_traits(series, f64::INFINITY, |scorer, channels, limit| {
+            let mut walk = ShiftWalk { list: &list, max_shift: usize::MAX, limit, best: None };
+            scorer.load(channels);
+            walk.one_side(scorer, mirrored);
+            walk.best
+        });
+        distances.push(best.map_or(0.0, |best| best.distance));
     }
     distances.sort_unstable_by(f64::total_cmp);
     Ok(distances)
@@ -80,7 +83,9 @@ fn walk_run(search: &mut Search, located: &LocatedCell) -> Result<()> {
             if !seen.contains(&entry) && target.shows(row) {
                 let list = reader.distance_list(row)?;
                 search.measure(target.address(row), |scorer, series, limit| {
-                    by_list(scorer, series, &list, limit)
+                    scorer.with_traits(series, limit, |scorer, channels, limit| {
+                        by_list(scorer, channels, &list, limit)
+                    })
                 })?;
             }
         }
@@ -89,10 +94,10 @@ fn walk_run(search: &mut Search, located: &LocatedCell) -> Result<()> {
     Ok(())
 }
 
-fn by_list(scorer: &mut Scorer, series: &[f32], list: &DistanceList, limit: f64) -> Option<Alignment> {
+fn by_list(scorer: &mut Scorer, channels: &[f32], list: &DistanceList, limit: f64) -> Option<Alignment> {
     let comparison = scorer.comparison();
     let mut walk = ShiftWalk { list, max_shift: comparison.max_shift, limit, best: None };
-    scorer.load(series);
+    scorer.load(channels);
     for &mirrored in comparison.sides() {
         walk.one_side(scorer, mirrored);
     }

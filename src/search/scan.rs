@@ -28,21 +28,26 @@ pub(super) fn search(
 }
 
 pub(super) fn with_early_abandon(scorer: &mut Scorer, series: &[f32], limit: f64) -> Option<Alignment> {
-    scorer.load(series);
-    let mut best = None;
-    for pose in scorer.poses() {
-        scorer.improve(&mut best, pose, limit);
-    }
-    best
+    scorer.with_traits(series, limit, |scorer, channels, limit| {
+        scorer.load(channels);
+        let mut best = None;
+        for pose in scorer.poses() {
+            scorer.improve(&mut best, pose, limit);
+        }
+        best
+    })
 }
 
 pub(super) fn by_brute_force(scorer: &mut Scorer, series: &[f32], limit: f64) -> Option<Alignment> {
-    scorer.load(series);
-    let mut best = None;
-    for pose in scorer.poses() {
-        if let Some(distance) = scorer.inner(pose, f64::INFINITY) {
-            scorer.keep_better(&mut best, Alignment { distance, pose }, limit);
+    let best = scorer.with_traits(series, f64::INFINITY, |scorer, channels, limit| {
+        scorer.load(channels);
+        let mut best = None;
+        for pose in scorer.poses() {
+            if let Some(distance) = scorer.inner(pose, limit) {
+                scorer.keep_better(&mut best, Alignment { distance, pose }, limit);
+            }
         }
-    }
-    best
+        best
+    });
+    best.filter(|best| best.distance <= limit)
 }

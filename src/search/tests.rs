@@ -11,7 +11,7 @@ use crate::segment::{self, Reader, Region, Segment, Staging};
 use crate::shape::{Dims, Offsets, Recipe, Signature, SignatureVersion};
 use crate::storage::{PageNo, RealDisk, Row, RowSet, Settings, Transaction};
 
-const DIMS: Dims = Dims { length: 256, channels: 1 };
+const DIMS: Dims = Dims::new(256, 1);
 
 fn series(random: &mut fastrand::Rng) -> Vec<f32> {
     let terms: Vec<_> =

@@ -5,7 +5,7 @@ use super::nearest::{Ordered, Queue};
 use super::{Nearest, RowAddress, Search, best_first};
 use crate::Result;
 use crate::bound::PaaBound;
-use crate::codec::Paa;
+use crate::codec::PaaRow;
 use crate::distance::Scorer;
 use crate::segment::Region;
 
@@ -35,7 +35,7 @@ pub(super) fn seeded(search: &mut Search) -> Result<()> {
 
 /// The published search has only the extremes to go by.
 pub(super) fn by_extremes(search: &mut Search) -> Result<()> {
-    by_paa(search, &[], |bound, stored, _| Some(bound.lb_kim(stored)))
+    by_paa(search, &[], |bound, stored, _| Some(bound.lb_kim(stored.channels)))
 }
 
 /// For a search that has yet to start, and so takes over the statistics.
@@ -58,7 +58,7 @@ fn euclidean_neighbours(search: &mut Search) -> Result<Vec<RowAddress>> {
 fn by_paa(
     search: &mut Search,
     measured: &[RowAddress],
-    lower_bound: impl Fn(&mut PaaBound, &[Paa], f64) -> Option<f64>,
+    lower_bound: impl Fn(&mut PaaBound, PaaRow, f64) -> Option<f64>,
 ) -> Result<()> {
     let mut paa_bound = PaaBound::new(&search.scorer);
     let mut survivors = Queue::new();

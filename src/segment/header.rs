@@ -48,7 +48,7 @@ struct BodyV1 {
     heads: StoredHeads,
 }
 
-/// The table of regions follows it.
+/// The traits' baseline follows it, and then the table of regions.
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 struct BodyV2 {
@@ -56,6 +56,7 @@ struct BodyV2 {
     cell_rows: u32,
     degree: u32,
     table_entries: u32,
+    traits: u64,
     heads: StoredHeads,
 }
 
@@ -103,15 +104,17 @@ impl Header {
             cell_rows: layout.cell_rows as u32,
             degree: layout.degree as u32,
             table_entries: table.len() as u32,
+            traits: layout.dims.traits as u64,
             heads: StoredHeads::encode(heads),
         };
-        [preamble.as_bytes(), body.as_bytes(), table.as_bytes()].concat()
+        let trait_baseline = &heads.full.baseline()[layout.dims.channels..];
+        [preamble.as_bytes(), body.as_bytes(), trait_baseline.as_bytes(), table.as_bytes()].concat()
     }
 }
 
 fn decode_v1(mut page: &[u8]) -> Option<(Heads, Layout)> {
     let body: BodyV1 = take(&mut page)?;
-    let heads = body.heads.decode()?;
+    let heads = body.heads.decode(&[])?;
     let counts = checked_counts(body.rows, body.cell_rows, body.degree)?;
     let mut sizes = RegionSizes::default();
     sizes[Region::Records] = checked_size(body.record_bytes)?;
@@ -123,7 +126,8 @@ fn decode_v1(mut page: &[u8]) -> Option<(Heads, Layout)> {
 
 fn decode_v2(mut page: &[u8]) -> Option<(Heads, Layout)> {
     let body: BodyV2 = take(&mut page)?;
-    let heads = body.heads.decode()?;
+    let trait_baseline: Vec<f64> = (0..body.traits).map(|_| take(&mut page)).collect::<Option<_>>()?;
+    let heads = body.heads.decode(&trait_baseline)?;
     let counts = checked_counts(body.rows, body.cell_rows, body.degree)?;
     let mut sizes = RegionSizes::default();
     // Each search goes on from the last, so an entry that is unknown, repeated or out of order finds no region.
@@ -165,21 +169,23 @@ impl StoredHeads {
             channels: dims.channels as u16,
             brief_count: brief.len() as u16,
             full_count: full.len() as u16,
-            baseline: heads.full.baseline(),
             ..Self::new_zeroed()
         };
+        stored.baseline[..dims.channels].copy_from_slice(&heads.full.baseline()[..dims.channels]);
         stored.brief[..brief.len()].copy_from_slice(brief);
         stored.full[..full.len()].copy_from_slice(full);
         stored
     }
 
-    fn decode(&self) -> Option<Heads> {
-        let dims = Dims { length: self.length.into(), channels: self.channels.into() };
+    fn decode(&self, trait_baseline: &[f64]) -> Option<Heads> {
+        let dims =
+            Dims { length: self.length.into(), channels: self.channels.into(), traits: trait_baseline.len() };
         if !dims.is_valid() {
             return None;
         }
-        let brief = Head::new(dims, self.baseline, self.brief.get(..self.brief_count.into())?)?;
-        let full = Head::new(dims, self.baseline, self.full.get(..self.full_count.into())?)?;
+        let baseline = [&self.baseline[..dims.channels], trait_baseline].concat();
+        let brief = Head::new(dims, baseline.clone(), self.brief.get(..self.brief_count.into())?)?;
+        let full = Head::new(dims, baseline, self.full.get(..self.full_count.into())?)?;
         Some(Heads { brief, full })
     }
 }

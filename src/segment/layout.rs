@@ -29,6 +29,11 @@ pub(super) fn sketch_words(width: usize) -> usize {
     1 + Full::quads(width) * size_of::<Quad>() / WORD
 }
 
+/// A PAA for each channel, and the traits.
+pub(super) fn paa_words(dims: Dims) -> usize {
+    dims.channels * size_of::<Paa>() / WORD + dims.traits
+}
+
 /// A DL stores each shift less one, in a byte if that is enough.
 pub(super) fn shift_bytes(dims: Dims) -> usize {
     if dims.length / 2 <= 1 << u8::BITS { 1 } else { 2 }
@@ -125,7 +130,7 @@ impl Layout {
             Region::Fences => leaves * WORD * fence_words(heads.brief.width()),
             Region::Leaves => leaves * PAGE_SIZE,
             Region::Sketches => self.rows * sketch,
-            Region::Profiles => self.rows * self.dims.channels * size_of::<Paa>(),
+            Region::Profiles => self.rows * WORD * paa_words(self.dims),
             Region::Series => self.rows * WORD * series_words(self.dims),
             Region::SignKeys if self.degree == 0 => 0,
             Region::SignKeys => self.rows * size_of::<SignKey>(),

@@ -190,7 +190,6 @@ pub(super) fn encode(head: &Head, keys: &[f32], spectra: &[TruncatedSpectrum]) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codec::Baseline;
     use crate::distance::{Fourier, plain};
     use crate::vector::at_every_width;
 
@@ -199,7 +198,7 @@ mod tests {
         at_every_width(|| {
             let mut random = fastrand::Rng::with_seed(1);
             let dims = plain::SIZES[0];
-            let head = Head::new(dims, Baseline::default(), &[]).unwrap();
+            let head = Head::new(dims, vec![0.0], &[]).unwrap();
             let mut keys: Vec<f32> = (0..100).map(|_| 2.0 + 5.0 * random.f32()).collect();
             keys.sort_by(f32::total_cmp);
             let mut transformer = Fourier::new(dims).transformer();

@@ -154,9 +154,12 @@ impl Checker<'_> {
 
     fn paa(&self, row: Row, series: &[f32]) -> Result<()> {
         let dims = self.reader.layout.dims;
-        let is_same = series.chunks(dims.length).map(Paa::encode).eq(self.reader.paa(row)?.iter().copied());
+        let (channels, traits) = series.split_at(dims.points());
+        let stored = self.reader.paa(row)?;
+        let is_same = channels.chunks(dims.length).map(Paa::encode).eq(stored.channels.iter().copied())
+            && stored.traits == traits;
         let blame =
-            Blame { region: Region::Profiles, offset: row.index() * dims.channels * size_of::<Paa>() };
+            Blame { region: Region::Profiles, offset: WORD * self.reader.words_of_paa(row.as_range()).start };
         self.require(is_same, blame, "a PAA does not match its series")
     }
 

@@ -16,6 +16,9 @@ pub const LENGTHS: RangeInclusive<usize> = 8..=4096;
 /// The most channels that a signature may have.
 pub const MAX_CHANNELS: usize = 8;
 
+/// The most traits that a signature may have.
+const MAX_TRAITS: usize = 64;
+
 /// The bounds square values in `f32`, which holds a signature's sum of these with room to spare.
 pub(crate) const LARGEST_VALUE: f64 = 1e15;
 
@@ -99,16 +102,40 @@ impl SignatureVersion {
     }
 }
 
-/// The size of a signature. Its values are stored channel after channel.
+/// The size of a signature. Its values are stored channel after channel, and then come its traits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dims {
     pub length: usize,
     pub channels: usize,
+    pub traits: usize,
 }
 
 impl Dims {
-    pub fn values(self) -> usize {
+    /// With no traits.
+    pub const fn new(length: usize, channels: usize) -> Self {
+        Self { length, channels, traits: 0 }
+    }
+
+    /// In all the channels.
+    pub fn points(self) -> usize {
         self.length * self.channels
+    }
+
+    pub fn values(self) -> usize {
+        self.points() + self.traits
+    }
+
+    /// Where a harmonic lies in a spectrum. The traits are numbered on from the channels, and have harmonic 0 alone.
+    pub fn bin(self, channel: usize, harmonic: usize) -> usize {
+        match channel.checked_sub(self.channels) {
+            None => channel * self.harmonics() + harmonic,
+            Some(number) => self.channels * self.harmonics() + number,
+        }
+    }
+
+    /// Where harmonic 0 of each channel lies in a spectrum, and then each trait.
+    pub fn level_bins(self) -> impl Iterator<Item = usize> {
+        (0..self.channels + self.traits).map(move |channel| self.bin(channel, 0))
     }
 
     /// The harmonics of one channel, from 0 to `length / 2`.
@@ -117,7 +144,9 @@ impl Dims {
     }
 
     pub fn is_valid(self) -> bool {
-        LENGTHS.contains(&self.length) && (1..=MAX_CHANNELS).contains(&self.channels)
+        LENGTHS.contains(&self.length)
+            && (1..=MAX_CHANNELS).contains(&self.channels)
+            && self.traits <= MAX_TRAITS
     }
 }
 
@@ -163,9 +192,7 @@ impl Recipe {
         let signature = signature.unwrap_or(Signature::default_for(first));
         let own = match first {
             Geometry::Series { values, channels } => dims_of(values, *channels)?,
-            Geometry::Outline(_) => {
-                Dims { length: Self::OUTLINE_LENGTH, channels: signature.outline_channels() }
-            }
+            Geometry::Outline(_) => Dims::new(Self::OUTLINE_LENGTH, signature.outline_channels()),
         };
         let dims = Dims { length: length.unwrap_or(own.length), ..own };
         if !dims.is_valid() {
@@ -289,7 +316,7 @@ fn dims_of(values: &[f64], channels: usize) -> Result<Dims, String> {
     if values.is_empty() || !values.len().is_multiple_of(channels) {
         return Err(format!("{} values do not make {channels} channel(s) of one length", values.len()));
     }
-    Ok(Dims { length: values.len() / channels, channels })
+    Ok(Dims::new(values.len() / channels, channels))
 }
 
 /// Linear interpolation round the cycle.

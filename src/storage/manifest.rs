@@ -30,7 +30,7 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub fn recipe(&self) -> Option<Recipe> {
-        let dims = Dims { length: self.length?, channels: self.channels? };
+        let dims = Dims::new(self.length?, self.channels?);
         Some(Recipe {
             signature: self.signature?,
             version: self.signature_version,

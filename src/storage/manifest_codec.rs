@@ -108,7 +108,7 @@ fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
     require(trim.is_none_or(|percent| TRIMS.contains(&percent)), "the trim is out of range")?;
     let has_known_degree = degree.is_none_or(|degree| DEGREES.contains(&degree));
     require(has_known_degree, "the polynomials' degree is out of range")?;
-    let dims = Dims { length: length.unwrap_or(*LENGTHS.start()), channels: channels.unwrap_or(1) };
+    let dims = Dims::new(length.unwrap_or(*LENGTHS.start()), channels.unwrap_or(1));
     require(dims.is_valid(), "the signature's size is out of range")?;
     Ok(Settings {
         signature,

@@ -32,7 +32,7 @@ pub(super) fn choose(fourier: &Fourier, shapes: &Staged) -> Heads {
 /// The sample must not be empty.
 pub(super) fn for_sample(dims: Dims, sample: &[Spectrum]) -> Heads {
     let baseline = median_levels(dims, sample);
-    let shares = variance_shares(dims, baseline, sample);
+    let shares = variance_shares(dims, &baseline, sample);
     let mut ranked: Vec<usize> = (0..shares.len()).collect();
     ranked.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
     // One pair of a head's width is its tail.
@@ -52,35 +52,40 @@ pub(super) fn for_sample(dims: Dims, sample: &[Spectrum]) -> Heads {
         (brief..widest).step_by(FULL_STEP).find(|&width| share_of(width) >= FULL_SHARE).unwrap_or(widest);
 
     let head = |width: usize| {
-        let coefficient = |bin: usize| Coefficient {
-            channel: (bin / dims.harmonics()) as u16,
-            harmonic: (bin % dims.harmonics()) as u16,
-        };
-        let mut coefficients: Vec<Coefficient> = bins_of(width).map(coefficient).collect();
+        let mut coefficients: Vec<Coefficient> =
+            bins_of(width).map(|bin| coefficient_at(dims, bin)).collect();
         coefficients.sort_by_key(|coefficient| coefficient.rank());
-        Head::new(dims, baseline, &coefficients).expect("the coefficients are distinct and sorted")
+        Head::new(dims, baseline.clone(), &coefficients).expect("the coefficients are distinct and sorted")
     };
     Heads { brief: head(brief), full: head(full) }
 }
 
-fn median_levels(dims: Dims, sample: &[Spectrum]) -> Baseline {
-    let mut baseline = Baseline::default();
-    for (channel, base) in baseline.iter_mut().enumerate().take(dims.channels) {
-        let mut levels: Vec<f64> =
-            sample.iter().map(|spectrum| spectrum.bins[channel * dims.harmonics()].re).collect();
-        let (_, median, _) = levels.select_nth_unstable_by(sample.len() / 2, f64::total_cmp);
-        *base = *median;
+fn coefficient_at(dims: Dims, bin: usize) -> Coefficient {
+    match bin.checked_sub(dims.channels * dims.harmonics()) {
+        None => Coefficient {
+            channel: (bin / dims.harmonics()) as u16,
+            harmonic: (bin % dims.harmonics()) as u16,
+        },
+        Some(number) => Coefficient { channel: (dims.channels + number) as u16, harmonic: 0 },
     }
-    baseline
+}
+
+fn median_levels(dims: Dims, sample: &[Spectrum]) -> Baseline {
+    let median = |bin: usize| {
+        let mut levels: Vec<f64> = sample.iter().map(|spectrum| spectrum.bins[bin].re).collect();
+        let (_, median, _) = levels.select_nth_unstable_by(sample.len() / 2, f64::total_cmp);
+        *median
+    };
+    dims.level_bins().map(median).collect()
 }
 
 /// Each bin's share of the variance. Every shape has one vote, however large its values.
-fn variance_shares(dims: Dims, baseline: Baseline, sample: &[Spectrum]) -> Vec<f64> {
-    let mut shares = vec![0.0; dims.channels * dims.harmonics()];
+fn variance_shares(dims: Dims, baseline: &[f64], sample: &[Spectrum]) -> Vec<f64> {
+    let mut shares = vec![0.0; sample[0].bins.len()];
     for spectrum in sample {
         let mut energies: Vec<f64> = spectrum.bins.iter().map(|bin| bin.norm_sqr()).collect();
-        for (channel, level) in spectrum.levels(dims).enumerate() {
-            energies[channel * dims.harmonics()] = (level - baseline[channel]).powi(2);
+        for (bin, base) in dims.level_bins().zip(baseline) {
+            energies[bin] = (spectrum.bins[bin].re - base).powi(2);
         }
         let total = energies.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         for (share, energy) in shares.iter_mut().zip(energies) {

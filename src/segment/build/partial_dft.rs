@@ -44,7 +44,8 @@ impl<'a> PartialDft<'a> {
     #[inline(always)]
     fn kernel<S: Simd>(&self, simd: S, series: &[f32], centred: &mut [f32], out: &mut Vec<f32>) {
         let n = self.head.dims().length;
-        let mut levels = self.head.baseline();
+        let (series, traits) = series.split_at(self.head.dims().points());
+        let mut levels = self.head.baseline().to_vec();
         let mut tail_energy = 0.0;
         for ((channel, centred), level) in series.chunks(n).zip(centred.chunks_mut(n)).zip(&mut levels) {
             let mean = sum_by(channel, |&value| value.into()) / n as f64;
@@ -54,24 +55,35 @@ impl<'a> PartialDft<'a> {
             *level = mean * (n as f64).sqrt() - *level;
             tail_energy += *level * *level + sum_by(centred, |&value| (value * value).into());
         }
+        for (&value, level) in traits.iter().zip(&mut levels[self.head.dims().channels..]) {
+            *level = f64::from(value) - *level;
+            tail_energy += *level * *level;
+        }
         for (coefficient, basis) in self.head.coefficients().iter().zip(&self.bases) {
             let channel = usize::from(coefficient.channel);
-            let mut re = f32x16::splat(simd, 0.0);
-            let mut im = re;
-            for (values, block) in centred[channel * n..].chunks_exact(LANES).zip(basis) {
-                let values = load(simd, values, 0);
-                re = values.mul_add(block.cos.load(simd), re);
-                im = values.mul_add(block.sin.load(simd), im);
-            }
-            let re = f64::from(re.reduce_sum());
-            let im = f64::from(im.reduce_sum());
-            let magnitude =
-                if coefficient.harmonic == 0 { levels[channel] } else { (re * re + im * im).sqrt() };
+            let magnitude = match coefficient.harmonic {
+                0 => levels[channel],
+                _ => harmonic_magnitude(simd, &centred[channel * n..], basis),
+            };
             tail_energy -= magnitude * magnitude;
             out.push(magnitude as f32);
         }
         out.push(tail_energy.max(0.0).sqrt() as f32);
     }
+}
+
+#[inline(always)]
+fn harmonic_magnitude<S: Simd>(simd: S, centred: &[f32], basis: &[BasisBlock]) -> f64 {
+    let mut re = f32x16::splat(simd, 0.0);
+    let mut im = re;
+    for (values, block) in centred.chunks_exact(LANES).zip(basis) {
+        let values = load(simd, values, 0);
+        re = values.mul_add(block.cos.load(simd), re);
+        im = values.mul_add(block.sin.load(simd), im);
+    }
+    let re = f64::from(re.reduce_sum());
+    let im = f64::from(im.reduce_sum());
+    (re * re + im * im).sqrt()
 }
 
 fn basis(harmonic: usize, length: usize) -> Vec<BasisBlock> {
@@ -110,8 +122,8 @@ mod tests {
 
     #[test]
     fn it_is_close_to_the_spectrum() {
-        for (length, channels) in [(8, 1), (13, 3), (128, 6), (251, 1)] {
-            at_every_width(|| check(Dims { length, channels }));
+        for (length, channels, traits) in [(8, 1, 0), (13, 3, 9), (128, 6, 24), (251, 1, 0)] {
+            at_every_width(|| check(Dims { length, channels, traits }));
         }
     }
 }
