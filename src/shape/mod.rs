@@ -2,6 +2,7 @@
 
 mod crs;
 mod frame;
+mod harmonics;
 mod metadata;
 mod multiscale;
 mod offsets;
@@ -10,6 +11,7 @@ mod outline;
 mod path;
 mod plane;
 mod polynomial;
+mod radius;
 mod signature;
 mod trim;
 

@@ -4,19 +4,23 @@
 //! Everything is measured on a fixed grid and then smoothed, so a distance does not depend on the length.
 //! The weights were chosen on half of MPEG-7's classes; docs/signatures.md has the method.
 
-use std::cell::RefCell;
 use std::f64::consts::TAU;
 
-use realfft::RealFftPlanner;
 use realfft::num_complex::Complex64 as Point;
+use realfft::num_traits::{Float, NumCast};
 
-use super::path::{Path, upward_steps};
+use super::SignatureVersion;
+use super::harmonics::Harmonics;
+use super::path::{Path, upright_start, upward_steps};
 use crate::vector::{sum_by, vectorised};
 
 pub(super) const CHANNELS: usize = 6;
 
-/// The points at which the measures are taken.
-const GRID: usize = 128;
+/// The steps to a lap, in which every span is given. Version 1 measures once for each step.
+const STEPS: usize = 128;
+
+/// The points at which version 2 measures. Detail too fine for these has been smoothed away.
+const GRID: usize = 4 * STEPS;
 
 /// The outline is first smoothed over about this share of its perimeter, so that pixels add no length.
 const SMOOTHING: f64 = 0.003;
@@ -42,21 +46,35 @@ const LEAST_SIZE: f64 = 1e-9;
 /// Added to a measure's spread before its logarithm is taken, so that a circle's is finite.
 const LEAST_SPREAD: f64 = 0.05;
 
-type Measure = [f64; GRID];
-
-thread_local! {
-    static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::default();
-}
+type Measure<const N: usize> = [f64; N];
 
 /// The signature of evenly spaced points that run anticlockwise from a landmark. `None` if smoothing leaves
 /// nothing of them.
-pub(super) fn signature(fine: &[Point], length: usize) -> Option<Vec<f64>> {
-    let points = on_grid(fine, length)?;
-    let measures = vectorised!(_simd => Measures::of(&points));
+pub(super) fn signature(fine: &[Point], length: usize, version: SignatureVersion) -> Option<Vec<f64>> {
+    let path = Path::about_centroid(blurred(fine));
+    match version {
+        SignatureVersion::One => measured_at_each_step(&path, length),
+        SignatureVersion::Two => measured_throughout(&path, length),
+    }
+}
+
+/// The start is chosen last, since on so fine a grid no measure depends on it.
+fn measured_throughout(path: &Path, length: usize) -> Option<Vec<f64>> {
+    let points = on_grid::<GRID>(path, 0.0)?;
+    let channels = vectorised!(_simd => Measures::of::<f32>(&points).channels(length));
+    let [radius, ..] = &channels;
+    let start = upright_start(&points, radius.steady_start(length), length);
+    Some(channels.map(|channel| channel.sample(start, length)).concat())
+}
+
+fn measured_at_each_step(path: &Path, length: usize) -> Option<Vec<f64>> {
+    let start = first_crest(path.resample::<STEPS>(0.0).map(norm), length);
+    let points = on_grid::<STEPS>(path, start)?;
+    let channels = vectorised!(_simd => Measures::of::<f64>(&points).channels(length));
     let steps = upward_steps(&points, length);
     let mut series = Vec::with_capacity(CHANNELS * length);
-    for channel in measures.channels() {
-        let mut values = smoothed(channel, length);
+    for channel in channels {
+        let mut values = channel.sample(0.0, length);
         values.rotate_left(steps);
         series.extend(values);
     }
@@ -64,39 +82,32 @@ pub(super) fn signature(fine: &[Point], length: usize) -> Option<Vec<f64>> {
 }
 
 /// What is measured at each point of the grid.
-struct Measures {
-    radius: Measure,
+struct Measures<const N: usize> {
+    radius: Measure<N>,
     /// The log radius of the largest circle that touches the outline here and crosses it nowhere. Inside, that is the
     /// thickness, and outside, the room in a bay.
-    inside: Measure,
-    outside: Measure,
+    inside: Measure<N>,
+    outside: Measure<N>,
     /// Chords over their arcs, at two scales.
-    chords: Measure,
-    long_chords: Measure,
+    chords: Measure<N>,
+    long_chords: Measure<N>,
     /// The sine of the turn between the points this many steps before and after.
-    bend_2: Measure,
-    bend_5: Measure,
-    bend_8: Measure,
-    bend_20: Measure,
-    bend_32: Measure,
+    bend_2: Measure<N>,
+    bend_5: Measure<N>,
+    bend_8: Measure<N>,
+    bend_20: Measure<N>,
+    bend_32: Measure<N>,
 }
 
-/// A channel before it is smoothed.
-struct Channel {
-    /// How it varies along the outline. Its own mean is not used.
-    along: Measure,
-    /// Its mean, which describes the whole shape.
-    level: f64,
-}
-
-impl Measures {
+impl<const N: usize> Measures<N> {
+    /// `F` is the precision of [`TripledRing::free_circles`].
     #[inline(always)]
-    fn of(points: &[Point; GRID]) -> Self {
-        let ring = TripledRing { x: [points.map(|point| point.re); 3], y: [points.map(|point| point.im); 3] };
+    fn of<F: Float>(points: &[Point; N]) -> Self {
+        let ring = TripledRing { x: [each(|t| points[t].re); 3], y: [each(|t| points[t].im); 3] };
         let step = mean(&ring.each(1, |_, onward| norm(onward)));
-        let [inside, outside] = ring.free_circles();
+        let [inside, outside] = ring.free_circles::<F>();
         Self {
-            radius: points.map(norm),
+            radius: each(|t| norm(points[t])),
             inside,
             outside,
             chords: ring.chords(12, step),
@@ -109,27 +120,26 @@ impl Measures {
         }
     }
 
-    fn channels(&self) -> [Channel; CHANNELS] {
-        let variety = |measure: &Measure| (spread(measure) + LEAST_SPREAD).ln();
+    #[inline(always)]
+    fn channels(&self, length: usize) -> [Harmonics; CHANNELS] {
+        let channel = |along: Measure<N>, level: f64| smoothed(along, level, length);
         let roughness = spread(&self.bend_2).hypot(PIXEL_BENDS).ln();
         [
-            Channel { along: scaled(&self.radius, 0.58 / mean(&self.radius)), level: 0.74 * roughness },
-            Channel { along: evened(&self.outside, 0.27, 0.3), level: 0.73 * mean(&self.bend_32) },
-            Channel { along: evened(&self.inside, 0.23, 0.15), level: 1.33 * mean(&self.bend_5) },
-            Channel { along: evened(&self.chords, 0.39, 0.054), level: 0.72 * mean(&self.chords) },
-            Channel { along: evened(&self.bend_8, 0.195, 0.18), level: 0.25 * variety(&self.long_chords) },
-            Channel { along: evened(&self.bend_20, 0.21, 0.135), level: 0.23 * variety(&self.chords) },
+            channel(scaled(&self.radius, 0.58 / mean(&self.radius)), 0.74 * roughness),
+            channel(evened(&self.outside, 0.27, 0.3), 0.73 * mean(&self.bend_32)),
+            channel(evened(&self.inside, 0.23, 0.15), 1.33 * mean(&self.bend_5)),
+            channel(evened(&self.chords, 0.39, 0.054), 0.72 * mean(&self.chords)),
+            channel(evened(&self.bend_8, 0.195, 0.18), 0.25 * variety(&self.long_chords)),
+            channel(evened(&self.bend_20, 0.21, 0.135), 0.23 * variety(&self.chords)),
         ]
     }
 }
 
-/// Smooths, and resamples about the centroid with a mean square radius of 1.
-fn on_grid(fine: &[Point], length: usize) -> Option<[Point; GRID]> {
-    let path = Path::about_centroid(blurred(fine));
-    let start = steady_start(path.resample::<GRID>(0.0).map(norm), length);
-    let points = path.resample::<GRID>(start);
-    let centre = points.iter().sum::<Point>() / GRID as f64;
-    let size = (points.iter().map(|point| (point - centre).norm_sqr()).sum::<f64>() / GRID as f64).sqrt();
+/// Resamples from a share of the way round, about the centroid and with a mean square radius of 1.
+fn on_grid<const N: usize>(path: &Path, start: f64) -> Option<[Point; N]> {
+    let points = path.resample::<N>(start);
+    let centre = points.iter().sum::<Point>() / N as f64;
+    let size = (points.iter().map(|point| (point - centre).norm_sqr()).sum::<f64>() / N as f64).sqrt();
     (size > LEAST_SIZE).then(|| points.map(|point| (point - centre) * size.recip()))
 }
 
@@ -149,10 +159,8 @@ fn blurred(points: &[Point]) -> Vec<Point> {
     sums
 }
 
-/// A crest of the radius's strongest harmonic, as a share of the way round. The farthest vertex jumps about
-/// when a shape is redrawn, and this does not; and if the harmonic divides the length, which crest is taken
-/// changes the signature by whole shifts only.
-fn steady_start(radius: Measure, length: usize) -> f64 {
+/// Where version 1 starts: the first crest of the radius's strongest harmonic, as a share of the way round.
+fn first_crest(mut radius: Measure<STEPS>, length: usize) -> f64 {
     const HIGHEST_HARMONIC: usize = 16;
     /// How much power a harmonic that divides the length is credited with, for each unit that it has.
     const PREFERENCE: f64 = 16.0;
@@ -161,7 +169,7 @@ fn steady_start(radius: Measure, length: usize) -> f64 {
     /// In radians. Phases wrap here, where no symmetry puts a crest.
     const CUT: f64 = 1.0;
 
-    let bins = spectrum(radius);
+    let Harmonics(bins) = Harmonics::of(&mut radius);
     let strength = |k: usize| {
         let divides_length = k.is_power_of_two() && length.is_multiple_of(k);
         bins[k].norm_sqr() * if divides_length { PREFERENCE } else { 1.0 }
@@ -177,64 +185,80 @@ fn steady_start(radius: Measure, length: usize) -> f64 {
 }
 
 /// The points three times over, so that any shift of them is a slice.
-struct TripledRing {
-    x: [Measure; 3],
-    y: [Measure; 3],
+struct TripledRing<const N: usize> {
+    x: [Measure<N>; 3],
+    y: [Measure<N>; 3],
 }
 
-impl TripledRing {
-    /// Measures each point by the step that arrives from `span` points before, and the one onward to `span` after.
+impl<const N: usize> TripledRing<N> {
+    const POINTS_PER_STEP: usize = N / STEPS;
+
+    /// Measures each point by the chord that arrives from `span` steps before, and the one onward to `span` after.
     #[inline(always)]
-    fn each(&self, span: usize, measure: impl Fn(Point, Point) -> f64) -> Measure {
+    fn each(&self, span: usize, measure: impl Fn(Point, Point) -> f64) -> Measure<N> {
+        let reach = span * Self::POINTS_PER_STEP;
         let x = self.x.as_flattened();
         let y = self.y.as_flattened();
         let at = |t: usize| Point::new(x[t], y[t]);
-        let mut measured = [0.0; GRID];
-        for (t, value) in measured.iter_mut().enumerate() {
-            *value = measure(at(GRID + t) - at(GRID + t - span), at(GRID + t + span) - at(GRID + t));
-        }
-        measured
+        each(|t| measure(at(N + t) - at(N + t - reach), at(N + t + reach) - at(N + t)))
     }
 
-    /// `step` is the mean distance from one point to the next.
+    /// `step` is the mean length of a step.
     #[inline(always)]
-    fn chords(&self, span: usize, step: f64) -> Measure {
+    fn chords(&self, span: usize, step: f64) -> Measure<N> {
         let per_arc = ((2 * span) as f64 * step).recip();
         self.each(span, |arriving, onward| norm(arriving + onward) * per_arc)
     }
 
     #[inline(always)]
-    fn bend(&self, span: usize) -> Measure {
+    fn bend(&self, span: usize) -> Measure<N> {
         self.each(span, |arriving, onward| {
             let turn = arriving.conj() * onward;
             turn.im / (norm(turn) + LEAST_LENGTH)
         })
     }
 
-    /// [`Measures::inside`] and [`Measures::outside`].
+    /// [`Measures::inside`] and [`Measures::outside`], by the points that are whole steps away. This is most of the work,
+    /// and in `f32` it takes a third of the time.
     #[inline(always)]
-    fn free_circles(&self) -> [Measure; 2] {
+    fn free_circles<F: Float>(&self) -> [Measure<N>; 2] {
+        let narrow = |value: f64| <F as NumCast>::from(value).unwrap_or(F::nan());
+        let narrowed = |measure: &Measure<N>| -> [F; N] { each(|t| narrow(measure[t])) };
         // Twice the unit tangent, since a circle's curvature is twice a point's height over its squared distance.
-        let tangent_x = self.each(2, |a, b| 2.0 * (a + b).re / (norm(a + b) + LEAST_LENGTH));
-        let tangent_y = self.each(2, |a, b| 2.0 * (a + b).im / (norm(a + b) + LEAST_LENGTH));
-        let x = &self.x[0];
-        let y = &self.y[0];
-        let mut inside = [FLATTEST; GRID];
-        let mut outside = [FLATTEST; GRID];
-        for other in 0..GRID {
-            for t in 0..GRID {
-                let across = x[other] - x[t];
-                let up = y[other] - y[t];
+        let tangent_x = narrowed(&self.each(2, |a, b| 2.0 * (a + b).re / (norm(a + b) + LEAST_LENGTH)));
+        let tangent_y = narrowed(&self.each(2, |a, b| 2.0 * (a + b).im / (norm(a + b) + LEAST_LENGTH)));
+        let x = [narrowed(&self.x[0]); 2];
+        let y = [narrowed(&self.y[0]); 2];
+        let near = narrow(NEAR);
+        let flattest = narrow(FLATTEST);
+        let mut inside = [flattest; N];
+        let mut outside = [flattest; N];
+        for reach in (1..STEPS).map(|span| span * Self::POINTS_PER_STEP) {
+            let other_x = &x.as_flattened()[reach..reach + N];
+            let other_y = &y.as_flattened()[reach..reach + N];
+            for t in 0..N {
+                let across = other_x[t] - x[0][t];
+                let up = other_y[t] - y[0][t];
                 let curvature =
-                    (up * tangent_x[t] - across * tangent_y[t]) / (across * across + up * up + NEAR);
+                    (up * tangent_x[t] - across * tangent_y[t]) / (across * across + up * up + near);
                 inside[t] = if curvature > inside[t] { curvature } else { inside[t] };
                 outside[t] = if -curvature > outside[t] { -curvature } else { outside[t] };
             }
         }
-        let largest = -FLATTEST.ln();
-        let log_radius = |curvature: f64| if curvature > FLATTEST { -curvature.ln() } else { largest };
-        [inside.map(log_radius), outside.map(log_radius)]
+        let largest = -flattest.ln();
+        let log_radius = |curvature: F| if curvature > flattest { -curvature.ln() } else { largest };
+        [inside, outside].map(|curvatures| each(|t| log_radius(curvatures[t]).to_f64().unwrap_or(f64::NAN)))
     }
+}
+
+/// As [`std::array::from_fn`], which is not sure to be inlined, and so to be vectorised.
+#[inline(always)]
+fn each<F: Float, const N: usize>(value_at: impl Fn(usize) -> F) -> [F; N] {
+    let mut values = [F::zero(); N];
+    for (t, value) in values.iter_mut().enumerate() {
+        *value = value_at(t);
+    }
+    values
 }
 
 #[inline(always)]
@@ -242,48 +266,39 @@ fn norm(point: Point) -> f64 {
     point.norm_sqr().sqrt()
 }
 
-fn mean(measure: &Measure) -> f64 {
-    sum_by(measure, |&value| value) / GRID as f64
+#[inline(always)]
+fn mean(measure: &[f64]) -> f64 {
+    sum_by(measure, |&value| value) / measure.len() as f64
 }
 
-fn spread(measure: &Measure) -> f64 {
+#[inline(always)]
+fn spread(measure: &[f64]) -> f64 {
     let middle = mean(measure);
-    mean(&measure.map(|value| (value - middle).powi(2))).sqrt()
+    (sum_by(measure, |value| (value - middle).powi(2)) / measure.len() as f64).sqrt()
 }
 
-fn scaled(measure: &Measure, factor: f64) -> Measure {
-    measure.map(|value| value * factor)
+#[inline(always)]
+fn variety(measure: &[f64]) -> f64 {
+    (spread(measure) + LEAST_SPREAD).ln()
+}
+
+#[inline(always)]
+fn scaled<const N: usize>(measure: &Measure<N>, factor: f64) -> Measure<N> {
+    each(|t| measure[t] * factor)
 }
 
 /// Evens out, in part, how much a measure varies from shape to shape. Variation below `floor` is not blown up,
 /// since it may be noise.
-fn evened(measure: &Measure, weight: f64, floor: f64) -> Measure {
+#[inline(always)]
+fn evened<const N: usize>(measure: &Measure<N>, weight: f64, floor: f64) -> Measure<N> {
     scaled(measure, weight / spread(measure).hypot(floor).powf(0.7))
 }
 
-fn spectrum(mut measure: Measure) -> Vec<Point> {
-    let plan = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(GRID));
-    let mut bins = plan.make_output_vec();
-    plan.process(&mut measure, &mut bins).expect("the buffers fit the plan");
-    bins
-}
-
-/// The channel at `length` points, scaled so that a sum of squares is a mean square.
-fn smoothed(channel: Channel, length: usize) -> Vec<f64> {
-    let plan = PLANNER.with_borrow_mut(|planner| planner.plan_fft_inverse(length));
+/// A channel that varies as `along` does, about a `level` that describes the whole shape. It is scaled so that a sum of
+/// `length` squares is a mean square.
+fn smoothed<const N: usize>(mut along: Measure<N>, level: f64, length: usize) -> Harmonics {
     let scale = (length as f64).sqrt().recip();
-    let mut bins = plan.make_input_vec();
-    // exp(-k²/2B²), by its ratios.
-    let fading = (-0.5 / (BANDWIDTH * BANDWIDTH)).exp();
-    let mut weight = scale / GRID as f64;
-    let mut ratio = fading;
-    for (bin, measured) in bins.iter_mut().zip(spectrum(channel.along)).take(length.min(GRID).div_ceil(2)) {
-        *bin = measured * weight;
-        weight *= ratio;
-        ratio = ratio * fading * fading;
-    }
-    bins[0] = (channel.level * scale).into();
-    let mut values = plan.make_output_vec();
-    plan.process(&mut bins, &mut values).expect("the buffers fit the plan, and the end bins are real");
-    values
+    let mut channel = Harmonics::of(&mut along).faded(length.min(STEPS).div_ceil(2), BANDWIDTH, scale);
+    channel.0[0] = (level * scale).into();
+    channel
 }

@@ -51,6 +51,15 @@ pub(crate) struct Contour {
     pub perimeter: f64,
 }
 
+/// How the points of a [`Contour`] are taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sampling {
+    /// Each lies on the outline. What is finer than a step is hit or missed by chance.
+    Points,
+    /// Each is the mean of a step of the outline.
+    Means,
+}
+
 /// A ring on its plane, closed, in units of `extent`.
 struct FlatRing {
     plane: LocalPlane,
@@ -145,6 +154,16 @@ impl Outline {
 
     /// The same, without the parts that are thinner than `trim` percent of its greatest thickness.
     pub(crate) fn trimmed_contour(&self, length: usize, trim: Option<f64>) -> Result<Contour, String> {
+        self.sampled_contour(length, trim, Sampling::Points)
+    }
+
+    /// The same, with a choice of how the points are taken.
+    pub(crate) fn sampled_contour(
+        &self,
+        length: usize,
+        trim: Option<f64>,
+        sampling: Sampling,
+    ) -> Result<Contour, String> {
         let FlatRing { plane, points: mut ring, extent, area } = self.flatten(&self.points)?;
         if area.is_sign_negative() {
             ring.reverse();
@@ -156,13 +175,18 @@ impl Outline {
         }
         let path = Path::about_centroid(ring);
         let farthest = greatest_by(&path.ring, 0.0, Point::norm_sqr).sqrt();
-        let mut points = path.resample_from_landmark(farthest, length);
+        let tie_breakers = if sampling == Sampling::Means { KEPT_POINTS } else { length };
+        let landmark = path.landmark(farthest, tie_breakers);
+        let mut points = match sampling {
+            Sampling::Points => path.points_from(landmark, length),
+            Sampling::Means => path.means_from(landmark, length),
+        };
         points.iter_mut().for_each(|point| *point *= farthest.recip());
         let scaled = |points: &[Point]| points.iter().map(|point| point * farthest.recip()).collect();
         let kept = match path.ring.len() - 1 {
             ..=KEPT_POINTS => scaled(&path.ring[1..]),
-            _ if length == KEPT_POINTS => points.clone(),
-            _ => scaled(&path.resample_from_landmark(farthest, KEPT_POINTS)),
+            _ if tie_breakers == KEPT_POINTS => scaled(&path.points_from(landmark, KEPT_POINTS)),
+            _ => scaled(&path.points_from(path.landmark(farthest, KEPT_POINTS), KEPT_POINTS)),
         };
         Ok(Contour {
             points,

@@ -42,12 +42,39 @@ impl Path {
     /// Evenly spaced points from a share of the way round.
     pub fn resample<const N: usize>(&self, start: f64) -> [Point; N] {
         let mut points = [Point::ZERO; N];
-        self.fill(&mut points, start * self.perimeter());
+        self.fill(&mut points, start * self.perimeter(), |edge, arc| self.point_on(edge, arc));
         points
     }
 
-    /// Spaces `points` evenly from the arc length `start`.
-    fn fill(&self, points: &mut [Point], start: f64) {
+    /// Evenly spaced points from the arc length `start`.
+    pub fn points_from(&self, start: f64, length: usize) -> Vec<Point> {
+        let mut points = vec![Point::ZERO; length];
+        self.fill(&mut points, start, |edge, arc| self.point_on(edge, arc));
+        points
+    }
+
+    /// The same, but each is the mean of the ring for half a step either way, so that no detail falls between two.
+    pub fn means_from(&self, start: f64, length: usize) -> Vec<Point> {
+        // Twice the integral of the ring up to each vertex. About the centroid, a whole lap adds nothing.
+        let mut integrals = Vec::with_capacity(self.ring.len());
+        let mut integral = Point::ZERO;
+        for (ends, arcs) in self.ring.windows(2).zip(self.arcs.windows(2)) {
+            integrals.push(integral);
+            integral += (ends[0] + ends[1]) * (arcs[1] - arcs[0]);
+        }
+        let integral_to = |edge: usize, arc: f64| {
+            integrals[edge] + (self.ring[edge] + self.point_on(edge, arc)) * (arc - self.arcs[edge])
+        };
+        let step = self.perimeter() / length as f64;
+        let mut bounds = vec![Point::ZERO; length + 1];
+        self.fill(&mut bounds[..length], (start - step / 2.0).rem_euclid(self.perimeter()), integral_to);
+        bounds[length] = bounds[0];
+        let per_two_steps = (2.0 * step).recip();
+        bounds.windows(2).map(|bounds| (bounds[1] - bounds[0]) * per_two_steps).collect()
+    }
+
+    /// Spaces `points` evenly from the arc length `start`. `at` is given an edge, and an arc length on it.
+    fn fill(&self, points: &mut [Point], start: f64, at: impl Fn(usize, f64) -> Point) {
         let step = self.perimeter() / points.len() as f64;
         let first_lap = (((self.perimeter() - start) / step).ceil() as usize).min(points.len());
         let (front, back) = points.split_at_mut(first_lap);
@@ -58,14 +85,14 @@ impl Path {
                 while edge + 2 < self.arcs.len() && self.arcs[edge + 1] <= arc {
                     edge += 1;
                 }
-                *point = self.point_on(edge, arc);
+                *point = at(edge, arc);
             }
         }
     }
 
-    /// Resamples from the farthest vertex. In a rectangle several tie and rounding must not choose, so
-    /// the largest `Σ t·r[t]` does, which no turn of the shape changes.
-    pub fn resample_from_landmark(&self, farthest: f64, length: usize) -> Vec<Point> {
+    /// The arc length at the farthest vertex. In a rectangle several tie and rounding must not choose, so
+    /// the largest `Σ t·r[t]` over `length` points does, which no turn of the shape changes.
+    pub fn landmark(&self, farthest: f64, length: usize) -> f64 {
         let tied = (farthest * (1.0 - TIE)).powi(2);
         let step = self.perimeter() / length as f64;
         let starts: Vec<_> =
@@ -94,9 +121,7 @@ impl Path {
                 }
             }
         }
-        let mut points = vec![Point::ZERO; length];
-        self.fill(&mut points, self.arcs[start]);
-        points
+        self.arcs[start]
     }
 
     #[inline]
@@ -128,6 +153,16 @@ impl Path {
 /// The steps, of `length` to a lap, by which to roll these points so that their first complex harmonic points
 /// straight up at index 0. Then a shift is an angle, and reversing about index 0 is a left-right mirror.
 pub(super) fn upward_steps(points: &[Point], length: usize) -> usize {
+    (upward_share(points) * length as f64).round().rem_euclid(length as f64) as usize
+}
+
+/// A `start`, as a share of the way round, moved on by as many whole steps as [`upward_steps`] would roll from it.
+pub(super) fn upright_start(points: &[Point], start: f64, length: usize) -> f64 {
+    start + ((upward_share(points) - start) * length as f64).round() / length as f64
+}
+
+/// The share of the way round at which the first complex harmonic of these points is straight up. It may be negative.
+pub(super) fn upward_share(points: &[Point]) -> f64 {
     let back = Point::cis(-TAU / points.len() as f64);
     // Horner's rule in four interleaved sums, so that the products do not wait for each other.
     let mut sums = [Point::ZERO; 4];
@@ -136,5 +171,5 @@ pub(super) fn upward_steps(points: &[Point], length: usize) -> usize {
         sums.iter_mut().zip(block).for_each(|(sum, point)| *sum = *sum * stride + point);
     }
     let harmonic = sums.iter().rev().fold(Point::ZERO, |sum, part| sum * back + part);
-    ((FRAC_PI_2 - harmonic.arg()) / TAU * length as f64).round().rem_euclid(length as f64) as usize
+    (FRAC_PI_2 - harmonic.arg()) / TAU
 }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::outline::KEPT_POINTS;
-use super::{Contour, Geometry, Offsets, multiscale};
+use super::outline::{KEPT_POINTS, Sampling};
+use super::{Contour, Geometry, Offsets, Outline, multiscale, radius};
 use crate::Error;
 use crate::error::choose;
 use crate::vector::{first_unfinite, greatest_by, sum_by, vectorised};
@@ -86,9 +86,9 @@ impl FromStr for Signature {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum SignatureVersion {
     /// Samples an outline at single points, from its farthest vertex.
-    #[default]
     One = 1,
     /// Averages between the points, and starts where no rounding moves it. Series are treated as in version 1.
+    #[default]
     Two = 2,
 }
 
@@ -231,9 +231,7 @@ impl Recipe {
             }
             Geometry::Outline(outline) => {
                 self.expect_channels(self.signature.outline_channels())?;
-                let points =
-                    if self.signature == Signature::Multiscale { KEPT_POINTS } else { self.dims.length };
-                let contour = outline.trimmed_contour(points, self.trim)?;
+                let contour = self.contour_of(outline)?;
                 let values =
                     self.of_contour(&contour).ok_or("the outline winds too tightly to be measured")?;
                 Ok(Measured { series: narrowed(&values)?, contour: Some(contour), ruinous_rounding: None })
@@ -281,15 +279,32 @@ impl Recipe {
         Ok(series)
     }
 
+    fn contour_of(&self, outline: &Outline) -> Result<Contour, String> {
+        let (points, sampling) = match (self.version, self.signature) {
+            (SignatureVersion::One, Signature::Multiscale) => (KEPT_POINTS, Sampling::Points),
+            (SignatureVersion::One, _) => (self.dims.length, Sampling::Points),
+            (SignatureVersion::Two, Signature::Multiscale) => (KEPT_POINTS, Sampling::Means),
+            (SignatureVersion::Two, _) => (radius::fine_points(self.dims.length), Sampling::Means),
+        };
+        outline.sampled_contour(points, self.trim, sampling)
+    }
+
     fn of_contour(&self, contour: &Contour) -> Option<Vec<f64>> {
         if self.signature == Signature::Multiscale {
-            return multiscale::signature(&contour.points, self.dims.length);
+            return multiscale::signature(&contour.points, self.dims.length, self.version);
         }
-        let mut radii: Vec<f64> = contour.upright().iter().map(|point| point.norm_sqr().sqrt()).collect();
+        let mut radii = match self.version {
+            SignatureVersion::One => radius::at_points(&contour.upright()),
+            SignatureVersion::Two => radius::smoothed(&contour.points, self.dims.length),
+        };
         let factor = match self.signature {
             Signature::Zscore => {
+                let share = match self.version {
+                    SignatureVersion::One => 1.0,
+                    SignatureVersion::Two => radius::share_resolved(&radii, &contour.points),
+                };
                 normalise(&mut radii, CIRCLE_ROUNDING);
-                1.0
+                share
             }
             Signature::Raw => contour.size,
             _ => radii.len() as f64 / radii.iter().sum::<f64>(),
