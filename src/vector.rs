@@ -2,6 +2,7 @@
 //! operations, and so their results, are the same on every processor.
 
 use fearless_simd::{Level, f32x16, prelude::*};
+use realfft::num_traits::Float;
 
 /// How many shapes, or shifts, a kernel takes at once: one AVX-512 vector, two of AVX2, four of NEON.
 pub(crate) const LANES: usize = 16;
@@ -87,6 +88,21 @@ fn reduce<T, U: Copy>(values: &[T], identity: U, term: impl Fn(&T) -> U, join: i
     let halves: [U; 8] = std::array::from_fn(|i| join(lanes[i], lanes[i + 8]));
     let [a, b, c, d] = std::array::from_fn(|i| join(halves[i], halves[i + 4]));
     rest.iter().map(term).fold(join(join(a, c), join(b, d)), join)
+}
+
+/// As [`std::array::from_fn`], which is not sure to be inlined, and so to be vectorised.
+#[inline(always)]
+pub(crate) fn each<F: Float, const N: usize>(value_at: impl Fn(usize) -> F) -> [F; N] {
+    let mut values = [F::zero(); N];
+    for (t, value) in values.iter_mut().enumerate() {
+        *value = value_at(t);
+    }
+    values
+}
+
+#[inline(always)]
+pub(crate) fn sum(values: &[f32]) -> f32 {
+    reduce(values, 0.0, |&value| value, |a, b| a + b)
 }
 
 #[inline(always)]

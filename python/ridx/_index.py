@@ -115,6 +115,7 @@ class Index(Drawn):
             reading: How to read the shapes.
             mirror: Let a shape match its mirror image.
             max_rotation: Turn shapes by at most this many degrees, either way.
+            size_within: Only shapes whose size, the square root of the area, is within this percentage of the query's.
             dtw: Let points slide along the outline by this percentage of its length.
             where: Only shapes for which this holds, or all of these do, as in "area>40".
             method: "polynomial" is approximate. All the others give the same hits.

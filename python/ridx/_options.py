@@ -75,6 +75,7 @@ class Comparing(TypedDict, total=False):
 
     mirror: bool
     max_rotation: float | None
+    size_within: float | None
     dtw: float | None
     where: str | Iterable[str]
     method: Literal["auto", "paper", "scan", "abandon", "brute", "polynomial"]
@@ -87,13 +88,14 @@ class Comparison(NamedTuple):
     k: int | None
     mirror: bool
     max_rotation: float | None
+    size_within: float | None
     dtw: float | None
     conditions: list[str]
     method: str
     candidates: int | None
 
 
-_PLAIN = Comparison(None, False, None, None, [], "auto", None)
+_PLAIN = Comparison(None, False, None, None, None, [], "auto", None)
 
 
 def comparison(k: int | None, options: Comparing) -> Comparison:
@@ -105,6 +107,7 @@ def comparison(k: int | None, options: Comparing) -> Comparison:
         count_of("k", k),
         flag_of("mirror", options.get("mirror", False)),
         number_of("max_rotation", options.get("max_rotation")),
+        number_of("size_within", options.get("size_within")),
         number_of("dtw", options.get("dtw")),
         conditions_of(options.get("where", ())),
         text_of("method", options.get("method")) or "auto",

@@ -8,6 +8,7 @@ pub struct Comparing {
     k: Option<usize>,
     mirror: bool,
     max_rotation: Option<f64>,
+    size_within: Option<f64>,
     dtw: Option<f64>,
     pub conditions: Vec<String>,
     method: String,
@@ -23,6 +24,9 @@ impl Comparing {
         if let Some(degrees) = self.max_rotation {
             query = query.max_rotation(degrees);
         }
+        if let Some(percent) = self.size_within {
+            query = query.size_within(percent);
+        }
         if let Some(band) = self.dtw {
             query = query.dtw(band);
         }
@@ -34,7 +38,7 @@ impl Comparing {
 
     /// Whether one search is, as a rule, over before another thread could wake.
     pub fn is_quick(&self) -> bool {
-        self.dtw.is_none() && self.method == "auto"
+        self.dtw.is_none() && self.size_within.is_none() && self.method == "auto"
     }
 }
 

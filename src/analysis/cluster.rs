@@ -63,7 +63,8 @@ pub struct Merge {
 }
 
 impl Distances {
-    /// Joins the two nearest clusters until one is left.
+    /// Joins the two nearest clusters until one is left. An infinite distance counts as twice the greatest other, and
+    /// at least 1.
     pub fn cluster(mut self, linkage: Linkage) -> Dendrogram {
         let method = match linkage {
             Linkage::Average => kodama::Method::Average,
@@ -71,6 +72,10 @@ impl Distances {
             Linkage::Single => kodama::Method::Single,
             Linkage::Ward => kodama::Method::Ward,
         };
+        let far = (2.0 * self.greatest()).max(1.0);
+        for distance in &mut self.condensed {
+            *distance = distance.min(far);
+        }
         let tree = kodama::linkage(&mut self.condensed, self.ids.len(), method);
         let merge = |step: &kodama::Step<f64>| Merge {
             nodes: [step.cluster1, step.cluster2],

@@ -20,6 +20,11 @@ impl Distances {
     /// The most under DTW, where a pair takes about a hundred times as long.
     pub const MOST_WARPED: usize = 5_000;
 
+    /// The greatest that is finite, or 0.
+    pub fn greatest(&self) -> f64 {
+        self.condensed.iter().copied().filter(|distance| distance.is_finite()).fold(0.0, f64::max)
+    }
+
     /// The distance between two shapes, by their positions in `ids`.
     pub fn get(&self, a: usize, b: usize) -> f64 {
         if a == b {
@@ -33,7 +38,8 @@ impl Distances {
 }
 
 impl Query<'_> {
-    /// Every distance. Under DTW it is the smaller of the two directions.
+    /// Every distance. Under DTW it is the smaller of the two directions. It is infinite between two shapes if neither is
+    /// [within the size](Self::size_within) of the other.
     pub fn distances(&self) -> Result<Distances> {
         let snapshot = self.snapshot();
         let count = snapshot.len();
@@ -64,6 +70,10 @@ impl Query<'_> {
         let is_warped = self.is_warped();
         let mut measurer = self.measure_from(from)?;
         for (&other, distance) in others.iter().zip(distances) {
+            if !self.is_within_size(from, other)? && !self.is_within_size(other, from)? {
+                *distance = f64::INFINITY;
+                continue;
+            }
             *distance = measurer.to(other)?.distance;
             if is_warped && let Some(back) = self.measure_from(other)?.within(from, *distance)? {
                 *distance = back.distance;

@@ -113,8 +113,8 @@ impl Linker<'_> {
             if !std::mem::take(&mut is_waiting[position]) {
                 continue;
             }
-            // Under DTW a shape may be near one that is not near it, so earlier crowds must be seen again.
-            if self.query.is_warped() {
+            // Under DTW or a limit on size, a shape may find one that does not find it, so earlier crowds must be seen again.
+            if self.query.is_warped() || self.limits_size() {
                 unreached = self.query.snapshot().clone();
             }
             unreached.hide(seed)?;
@@ -139,9 +139,13 @@ impl Linker<'_> {
         Ok(())
     }
 
+    fn limits_size(&self) -> bool {
+        self.query.options().size_within.is_some()
+    }
+
     /// Whether distances obey the triangle inequality.
     fn is_metric(&self) -> bool {
-        !self.query.is_warped() && self.query.options().turns_freely()
+        !self.query.is_warped() && self.query.options().turns_freely() && !self.limits_size()
     }
 
     fn wide_radius(&self) -> f64 {
@@ -161,12 +165,17 @@ impl Linker<'_> {
     }
 
     /// By the triangle inequality, a neighbour that is nearer than the empty ring is wide has no neighbour that the
-    /// shape itself lacks. Nor has an exact copy.
+    /// shape itself lacks. Nor has an exact copy, of the same size if that counts.
     fn may_reach_more(&self, address: RowAddress, neighbour: Neighbour, empty_ring: f64) -> Result<bool> {
         if self.is_metric() && neighbour.distance < TRUSTED_SHARE * empty_ring {
             return Ok(false);
         }
         let snapshot = self.query.snapshot();
+        if self.limits_size()
+            && snapshot.value_at(neighbour.address, "area")? != snapshot.value_at(address, "area")?
+        {
+            return Ok(true);
+        }
         Ok(snapshot.series_at(neighbour.address)? != snapshot.series_at(address)?)
     }
 }

@@ -1,5 +1,5 @@
-//! Questions about a whole collection. Each is a method of [`Query`], so that it honours mirroring, a limit on
-//! rotation, DTW and the snapshot's filter. All are exact, and use every core.
+//! Questions about a whole collection. Each is a method of [`Query`], so that it honours mirroring, limits on
+//! rotation and size, DTW and the snapshot's filter. All are exact, and use every core.
 //!
 //! They use only the public search, such as [`Query::neighbours`], so they also show how to write another.
 

@@ -225,6 +225,10 @@ pub(super) struct Comparing {
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
     max_rotation: Option<f64>,
 
+    /// Only shapes whose size, the square root of the area, is within this percentage of the query's
+    #[arg(long, value_name = "PERCENT", allow_negative_numbers = true)]
+    size_within: Option<f64>,
+
     /// Let points slide along the outline by this percentage of its length (dynamic time warping)
     #[arg(long, value_name = "BAND", allow_negative_numbers = true)]
     dtw: Option<f64>,
@@ -241,6 +245,9 @@ impl Comparing {
         }
         if let Some(degrees) = self.max_rotation {
             query = query.max_rotation(degrees);
+        }
+        if let Some(percent) = self.size_within {
+            query = query.size_within(percent);
         }
         query
     }

@@ -142,7 +142,7 @@ fn table(query: &str, hits: &[Hit], stats: Option<&Stats>) -> Vec<u8> {
         [
             (index + 1).to_string(),
             short(hit.distance),
-            format!("{:.1}°", hit.angle),
+            format!("{:.1}°", (10.0 * hit.angle).round() / 10.0 + 0.0),
             mirrored,
             hit.label.clone().unwrap_or_default(),
             hit.id.clone(),

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::Snapshot;
 use crate::distance::{Alignment, Pose};
 use crate::search::Match;
+use crate::shape::{Ring, SignatureVersion, angle_of_shift};
 use crate::storage::PageLog;
 use crate::{Error, Metadata, Result, RowAddress, Stats};
 
@@ -58,7 +59,8 @@ pub struct Hit {
     pub distance: f64,
     /// The steps by which the stored signature is rolled forward, from 0 to `n - 1`.
     pub shift: usize,
-    /// The same as degrees in (-180, 180]: the anticlockwise turn that lays the stored shape on the query.
+    /// The anticlockwise turn that lays the stored shape on the query, as degrees in (-180, 180]. For two outlines it is
+    /// that of their best fit. For series, and in an index that 0.1.0 created, it is the shift as a share of a turn.
     pub angle: f64,
     /// Whether the stored shape is flipped left to right first.
     pub mirrored: bool,
@@ -80,19 +82,23 @@ pub struct Neighbour {
     pub shift: usize,
     /// As in a [`Hit`].
     pub mirrored: bool,
+    /// The stored shape that it was measured from.
+    query: Option<RowAddress>,
+    /// If the search had to fit it.
+    angle: Option<f64>,
 }
 
 impl Neighbour {
-    pub(super) fn new(Match { address, alignment }: Match) -> Self {
+    pub(super) fn new(Match { address, alignment, angle }: Match, query: Option<RowAddress>) -> Self {
         let Alignment { distance, pose: Pose { shift, mirrored } } = alignment;
-        Self { address, distance, shift, mirrored }
+        Self { address, distance, shift, mirrored, query, angle }
     }
 }
 
 impl Snapshot {
     /// The first `k` of some neighbours as hits: nearest first, with ties in the order of their ids.
     pub fn hits(&self, neighbours: &[Neighbour], k: usize) -> Result<Vec<Hit>> {
-        self.logged_hits(neighbours, k, &[])
+        self.logged_hits(neighbours, k, None, &[])
     }
 
     /// One neighbour as a hit.
@@ -100,10 +106,17 @@ impl Snapshot {
         Ok(self.hits(&[neighbour], 1)?.remove(0))
     }
 
+    /// Whether angles come from the outlines. An index with the first signatures answers as it always has.
+    pub(crate) fn fits_angles(&self) -> bool {
+        self.state.manifest.settings.signature_version != SignatureVersion::One
+    }
+
+    /// `query_ring` is for neighbours that do not name their query.
     pub(super) fn logged_hits(
         &self,
         neighbours: &[Neighbour],
         k: usize,
+        mut query_ring: Option<Ring>,
         logs: &[PageLog],
     ) -> Result<Vec<Hit>> {
         let mut ranked = Vec::with_capacity(neighbours.len());
@@ -122,26 +135,25 @@ impl Snapshot {
         ranked.truncate(k);
 
         let length = self.length().unwrap_or(1);
+        let mut last_query = None;
         let mut hits = Vec::with_capacity(ranked.len());
-        for (&Neighbour { address, distance, shift, mirrored }, record) in ranked {
+        for (&Neighbour { address, distance, shift, mirrored, query, mut angle }, record) in ranked {
+            self.stop.check()?;
+            if let Some(query) = query.filter(|&query| self.fits_angles() && last_query != Some(query)) {
+                query_ring = self.ring_at(query, logs)?;
+                last_query = Some(query);
+            }
+            if let (None, Some(query_ring)) = (angle, &query_ring)
+                && let Some(ring) =
+                    self.reader(address.segment(), logs.get(address.segment())).ring(&record, mirrored)?
+            {
+                angle = Some(query_ring.angle_at(&ring, shift, length));
+            }
+            let angle = angle.unwrap_or_else(|| angle_of_shift(shift, length));
             let metadata = self.metadata(address, &record)?;
             let label = record.label.map(str::to_owned);
-            hits.push(Hit {
-                id: record.id,
-                distance,
-                shift,
-                angle: angle(shift, length),
-                mirrored,
-                label,
-                metadata,
-            });
+            hits.push(Hit { id: record.id, distance, shift, angle, mirrored, label, metadata });
         }
         Ok(hits)
     }
-}
-
-/// In degrees, from above -180 up to 180.
-fn angle(shift: usize, length: usize) -> f64 {
-    let steps = if shift > length / 2 { shift as f64 - length as f64 } else { shift as f64 };
-    360.0 * steps / length as f64
 }

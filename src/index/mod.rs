@@ -17,10 +17,12 @@ mod notes;
 mod number;
 mod open;
 mod options;
+mod probe;
 mod query;
 mod rows;
 mod searching;
 mod shards;
+mod sizes;
 mod snapshot;
 #[cfg(feature = "formats")]
 mod sources;

@@ -1,14 +1,17 @@
 //! Searches and measures from a stored shape's address. The analyses are built on these.
 
+use super::probe::Subject;
 use super::{Neighbour, Query, Snapshot};
 use crate::distance::Scorer;
-use crate::search::{self, Match, Nearest, Search};
+use crate::search::{self, Match, Nearest, Search, TurnLimit};
 use crate::{Result, RowAddress};
 
 /// Measures from one stored shape to any others, as its [`Query`] says.
 pub struct Measurer<'a> {
     snapshot: &'a Snapshot,
+    from: RowAddress,
     scorer: Scorer,
+    turn_limit: Option<TurnLimit>,
 }
 
 impl<'a> Query<'a> {
@@ -45,9 +48,10 @@ impl<'a> Query<'a> {
     pub fn measure_from(&self, address: RowAddress) -> Result<Measurer<'a>> {
         self.check_exact()?;
         let snapshot = self.snapshot();
-        let series = snapshot.series_at(address)?;
+        let probe = snapshot.probe(Subject::Stored(address), &[])?;
         let plan = snapshot.state.plan.as_ref().expect("an index with a shape has a signature");
-        Ok(Measurer { snapshot, scorer: self.scorer(plan, series) })
+        let (scorer, turn_limit) = self.scorer(plan, &probe, &[])?;
+        Ok(Measurer { snapshot, from: address, scorer, turn_limit })
     }
 
     fn collect_neighbours(
@@ -55,20 +59,22 @@ impl<'a> Query<'a> {
         address: RowAddress,
         collector: fn(usize, f64) -> Nearest,
     ) -> Result<Vec<Neighbour>> {
-        let scorer = self.measure_from(address)?.scorer;
+        let Measurer { scorer, turn_limit, .. } = self.measure_from(address)?;
         let options = self.options();
         if options.most_hits() == 0 {
             return Ok(Vec::new());
         }
         let nearest = collector(options.most_hits(), options.radius.unwrap_or(f64::INFINITY));
-        let targets = self.snapshot().targets(&[], Some(address));
-        let found = search::exact(Search::new(&targets, scorer, nearest), options.method)?;
-        Ok(found.matches.into_iter().map(Neighbour::new).collect())
+        let areas = self.allowed_areas(Subject::Stored(address), None)?;
+        let targets = self.snapshot().targets(&[], Some(address), areas.as_ref());
+        let found =
+            search::exact(Search::new(&targets, scorer, nearest).limited_by(turn_limit), options.method)?;
+        Ok(found.matches.into_iter().map(|found| Neighbour::new(found, Some(address))).collect())
     }
 }
 
 impl Measurer<'_> {
-    /// How another stored shape lies on this one.
+    /// How another stored shape lies on this one, whatever its size.
     pub fn to(&mut self, address: RowAddress) -> Result<Neighbour> {
         let neighbour = self.within(address, f64::INFINITY)?;
         let reader = self.snapshot.reader(address.segment(), None);
@@ -79,8 +85,12 @@ impl Measurer<'_> {
     pub fn within(&mut self, address: RowAddress, limit: f64) -> Result<Option<Neighbour>> {
         let reader = self.snapshot.state.segments[self.snapshot.checked(address)?.segment()].reader(None);
         let alignment = self.scorer.best(reader.series(address.row)?, limit);
+        let mut found = alignment.map(|alignment| Match::new(address, alignment));
+        if let (Some(turn_limit), Some(best)) = (&mut self.turn_limit, found) {
+            found = turn_limit.allow(&mut self.scorer, best, reader, limit)?;
+        }
         self.scorer.stop().check()?;
-        Ok(alignment.map(|alignment| Neighbour::new(Match { address, alignment })))
+        Ok(found.map(|found| Neighbour::new(found, Some(self.from))))
     }
 }
 

@@ -28,6 +28,7 @@ pub struct QueryOptions {
     pub radius: Option<f64>,
     pub mirror: bool,
     pub max_rotation: f64,
+    pub size_within: Option<f64>,
     pub dtw: Option<f64>,
     pub method: Method,
     pub candidates: Option<usize>,
@@ -53,6 +54,7 @@ impl Snapshot {
             radius: None,
             mirror: false,
             max_rotation: 180.0,
+            size_within: None,
             dtw: None,
             method: Method::Auto,
             candidates: None,
@@ -81,8 +83,18 @@ impl<'a> Query<'a> {
     }
 
     /// The most that a stored shape may be turned, either way, in degrees.
+    ///
+    /// The shifts up to this share of a whole turn count. A copy of an outline that is turned within the limit is found
+    /// even if its signature matches at another shift.
     pub fn max_rotation(mut self, degrees: f64) -> Self {
         self.options.max_rotation = degrees;
+        self
+    }
+
+    /// Returns only shapes whose size differs from the query's by at most this percentage of the query's. A size is the
+    /// square root of an area. Both must be outlines, in units that convert.
+    pub fn size_within(mut self, percent: f64) -> Self {
+        self.options.size_within = Some(percent);
         self
     }
 
@@ -148,6 +160,11 @@ impl<'a> Query<'a> {
         }
         if max_rotation.is_nan() || max_rotation < 0.0 {
             return wrong(format!("the largest rotation must be 0 or more, not {max_rotation}"));
+        }
+        if let Some(percent) = self.options.size_within
+            && !(percent.is_finite() && percent >= 0.0)
+        {
+            return wrong(format!("a limit on size is a percentage of 0 or more, not {percent}"));
         }
         if let Some(band) = dtw {
             if !(0.0..=100.0).contains(&band) {

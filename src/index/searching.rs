@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use super::snapshot::SignaturePlan;
+use super::probe::Subject;
+use super::sizes::AllowedAreas;
 use super::{Answer, Neighbour, Query, Snapshot};
-use crate::distance::Scorer;
 use crate::search::{self, Found, Nearest, Search, Target};
 use crate::storage::PageLog;
 use crate::{Method, Polynomial, Result, RowAddress, Shape};
@@ -13,19 +13,18 @@ use crate::{Method, Polynomial, Result, RowAddress, Shape};
 const CANDIDATES_PER_HIT: usize = 10;
 const FEWEST_CANDIDATES: usize = 100;
 
-/// What a query asks about.
-#[derive(Clone, Copy)]
-enum Subject<'a> {
-    New(&'a Shape),
-    Stored(RowAddress),
-}
-
 impl Snapshot {
     /// The segments to search, but for the row of a query that is stored.
-    pub(super) fn targets<'a>(&'a self, logs: &'a [PageLog], query: Option<RowAddress>) -> Vec<Target<'a>> {
+    pub(super) fn targets<'a>(
+        &'a self,
+        logs: &'a [PageLog],
+        query: Option<RowAddress>,
+        areas: Option<&'a AllowedAreas>,
+    ) -> Vec<Target<'a>> {
         let target = |(number, reader)| {
             let query_row = query.filter(|query| query.segment() == number).map(|query| query.row);
-            Target { number, reader, hidden: self.hidden(number), query_row }
+            let size_limit = areas.map(|areas| areas.in_segment(number));
+            Target { number, reader, hidden: self.hidden(number), query_row, size_limit }
         };
         self.readers(logs).enumerate().map(target).collect()
     }
@@ -55,17 +54,28 @@ impl Query<'_> {
         let Some(plan) = snapshot.state.plan.as_ref().filter(|_| k > 0) else {
             return Ok(Answer::default());
         };
-        let stored_query = if let Subject::Stored(address) = subject { Some(address) } else { None };
-        let targets = snapshot.targets(&logs, stored_query);
+        let probe = snapshot.probe(subject, &logs)?;
+        let areas = self.allowed_areas(subject, probe.contour.as_ref())?;
+        let targets = snapshot.targets(&logs, subject.address(), areas.as_ref());
 
         let Found { matches, mut stats } = match snapshot.state.manifest.settings.degree {
             Some(degree) if self.options().method == Method::Polynomial => {
                 self.by_polynomials(subject, &targets, degree)?
             }
-            _ => self.by_signatures(subject, &targets, plan)?,
+            _ => {
+                let (scorer, turn_limit) = self.scorer(plan, &probe, &logs)?;
+                let nearest = Nearest::new(k, self.options().radius.unwrap_or(f64::INFINITY));
+                search::exact(
+                    Search::new(&targets, scorer, nearest).limited_by(turn_limit),
+                    self.options().method,
+                )?
+            }
         };
-        let neighbours: Vec<Neighbour> = matches.into_iter().map(Neighbour::new).collect();
-        let hits = snapshot.logged_hits(&neighbours, k, &logs)?;
+        let neighbours: Vec<Neighbour> =
+            matches.into_iter().map(|found| Neighbour::new(found, None)).collect();
+        let wants_angles = snapshot.fits_angles() && !neighbours.is_empty();
+        let ring = if wants_angles { snapshot.ring_of(&probe, &logs)? } else { None };
+        let hits = snapshot.logged_hits(&neighbours, k, ring, &logs)?;
 
         for (target, log) in targets.iter().zip(&logs) {
             for (region, pages) in target.reader.layout.regions.count_pages(log) {
@@ -75,21 +85,6 @@ impl Query<'_> {
         }
         stats.micros = start.elapsed().as_nanos() as f64 / 1000.0;
         Ok(Answer { hits, stats })
-    }
-
-    pub(super) fn scorer(&self, plan: &SignaturePlan, series: &[f32]) -> Scorer {
-        Scorer::new(&plan.fourier, series, self.comparison()).stopped_by(self.snapshot().stop.clone())
-    }
-
-    fn by_signatures(&self, subject: Subject, targets: &[Target], plan: &SignaturePlan) -> Result<Found> {
-        let series = match subject {
-            Subject::New(shape) => &self.snapshot().signature(shape)?,
-            Subject::Stored(address) => targets[address.segment()].reader.finite_series(address.row)?,
-        };
-        let scorer = self.scorer(plan, series);
-        let nearest =
-            Nearest::new(self.options().most_hits(), self.options().radius.unwrap_or(f64::INFINITY));
-        search::exact(Search::new(targets, scorer, nearest), self.options().method)
     }
 
     fn by_polynomials(&self, subject: Subject, targets: &[Target], degree: usize) -> Result<Found> {

@@ -5,12 +5,15 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
+use super::sizes::Areas;
 use super::space::Space;
 use crate::Signature;
 use crate::distance::Fourier;
 use crate::progress::MaybeStop;
 use crate::segment::{Reader, Segment};
-use crate::shape::{Recipe, Shape};
+use crate::shape::{Measured, Recipe, Shape};
 use crate::storage::{Disk, Manifest, PageLog, RowSet, SegmentEntry};
 use crate::{Error, Result, RowAddress, Stop};
 
@@ -36,6 +39,8 @@ pub(super) struct State {
     pub shards: Vec<Snapshot>,
     /// `None` until the first shape has settled the signature.
     pub plan: Option<SignaturePlan>,
+    /// `None` until a search has had a limit on size.
+    pub areas: Arc<Mutex<Option<Arc<Areas>>>>,
 }
 
 /// What takes a query from its shape to its spectrum.
@@ -134,10 +139,14 @@ impl Snapshot {
 
     /// The signature that a shape has in this index, channel after channel. Empty if none is settled yet.
     pub fn signature(&self, shape: &Shape) -> Result<Vec<f32>> {
-        let Some(plan) = &self.state.plan else { return Ok(Vec::new()) };
+        Ok(self.measured(shape)?.map(|measured| measured.series).unwrap_or_default())
+    }
+
+    pub(super) fn measured(&self, shape: &Shape) -> Result<Option<Measured>> {
+        let Some(plan) = &self.state.plan else { return Ok(None) };
         // Only a raw signature has units.
         let space = if plan.recipe.signature == Signature::Raw { self.space() } else { Space::default() };
-        Ok(space.apply(plan.recipe, shape)?.series)
+        space.apply(plan.recipe, shape).map(Some)
     }
 
     /// How shapes become series, once that is settled.
@@ -213,6 +222,7 @@ impl State {
             field_numbers: Vec::new(),
             shards: Vec::new(),
             plan: None,
+            areas: Arc::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 
 use super::{Snapshot, Writer};
 use crate::shape::{Contour, Measured, Recipe};
-use crate::{Crs, Error, Frame, Geometry, Outline, Result, Shape, Signature, Units};
+use crate::{Crs, Error, Frame, Geometry, Outline, Result, RowAddress, Shape, Signature, Units};
 
 pub(super) const CRS_NOTE: &str = "crs";
 pub(super) const UNITS_NOTE: &str = "units";
@@ -69,6 +69,16 @@ impl Space {
             measured.series.iter_mut().for_each(|radius| *radius *= factor);
         }
         Ok(measured)
+    }
+
+    /// The area that an outline would be stored with. The error says why that could not be compared with the others.
+    pub fn area_of(&self, outline: &Outline, contour: &Contour) -> Result<f64, String> {
+        if self.has_undeclared && Self::of(outline).crs.is_some() {
+            return Err(
+                "it is on a map, and the index's sizes are in units that were not declared".to_owned()
+            );
+        }
+        Ok(contour.area * self.factor_for(outline)?.powi(2))
     }
 
     pub fn measure(&self, outline: &Outline, contour: &Contour) -> Measures {
@@ -180,6 +190,11 @@ impl Snapshot {
     /// Refuses a question about `field`, if any shape has this mark.
     pub(super) fn refuse_marked(&self, field: &str, mark: &str) -> Result<()> {
         let Some(address) = self.having(mark)?.addresses().first().copied() else { return Ok(()) };
+        Err(self.marked_error(address, field, mark)?)
+    }
+
+    /// Says that a shape with this mark cannot be asked about `field`.
+    pub(super) fn marked_error(&self, address: RowAddress, field: &str, mark: &str) -> Result<Error> {
         let own = self.value_at(address, mark)?.map(|value| value.to_string()).unwrap_or_default();
         let Space { crs, units, .. } = self.space();
         let ours = crs
@@ -191,7 +206,7 @@ impl Snapshot {
              filter {mark}!={own:?}",
             ours.as_deref().unwrap_or("units that were not declared")
         );
-        Err(Error::input(self.id_at(address)?, cause))
+        Ok(Error::input(self.id_at(address)?, cause))
     }
 }
 

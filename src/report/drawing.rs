@@ -4,6 +4,7 @@ use realfft::num_complex::Complex64 as Point;
 
 use super::card::{Card, Figure};
 use super::svg;
+use crate::shape::Ring;
 use crate::text::short;
 use crate::{Geometry, Hit, Outline, Result, Shape, Snapshot, StoredShape};
 
@@ -12,9 +13,6 @@ const POINTS: usize = 192;
 
 /// The share of a channel's width that is left empty on each side of its curve.
 const CHANNEL_MARGIN: f64 = 0.04;
-
-/// A hit's angle is good to a whole shift. The points' own best fit is looked for this many points either way from it.
-const FIT_RANGE: usize = 2;
 
 /// A shape as far as it can be drawn.
 pub(super) struct Drawable {
@@ -68,7 +66,8 @@ impl Drawable {
         let series = stored.posed_series(hit);
         let mut card = Card::new(Figure::default(), &hit.id, hit.label.as_deref(), &hit.metadata);
         if let (Some(under), Some(over)) = (&self.outline, &stored.outline) {
-            let over = laid_on(under, over, hit);
+            let angle = if snapshot.fits_angles() { hit.angle } else { self.fitted_angle(under, over, hit) };
+            let over = posed(over, hit.mirrored, angle);
             let extent = svg::extent(under).max(svg::extent(&over));
             card.figure =
                 Figure { under: svg::ring(under, extent), over: svg::ring(&over, extent), is_series: false };
@@ -79,8 +78,17 @@ impl Drawable {
         }
         card.headline = short(hit.distance);
         // Adding zero takes the sign off a negative zero.
-        card.aside = format!("{:.0}°{}", hit.angle + 0.0, if hit.mirrored { ", mirrored" } else { "" });
+        card.aside =
+            format!("{:.0}°{}", hit.angle.round() + 0.0, if hit.mirrored { ", mirrored" } else { "" });
         Ok(card)
+    }
+
+    /// For a hit whose own angle is only that of its shift.
+    fn fitted_angle(&self, under: &[Point], over: &[Point], hit: &Hit) -> f64 {
+        match (Ring::new(under.to_vec(), false), Ring::new(over.to_vec(), hit.mirrored)) {
+            (Some(under), Some(over)) => under.angle_at(&over, hit.shift, self.length),
+            _ => hit.angle,
+        }
     }
 
     /// Mirrored and shifted as a hit says.
@@ -136,18 +144,8 @@ fn unit_outline(outline: &Outline) -> Option<Vec<Point>> {
     Some(points.iter().map(|&[x, y]| Point::new(x, y) / size).collect())
 }
 
-/// `over`, mirrored as the hit says, and turned to fit `under` best near the hit's angle.
-fn laid_on(under: &[Point], over: &[Point], hit: &Hit) -> Vec<Point> {
-    let flipped = |t: usize| -over[(POINTS - t) % POINTS].conj();
-    let over: Vec<Point> = if hit.mirrored { (0..POINTS).map(flipped).collect() } else { over.to_vec() };
-    let correlation = |shift: usize| -> Point {
-        let partner = |t: usize| over[(t + POINTS - shift % POINTS) % POINTS];
-        under.iter().enumerate().map(|(t, point)| point * partner(t).conj()).sum()
-    };
-    // A whole turn on, so that the shifts before it are not negative.
-    let shift = POINTS + (hit.angle / 360.0 * POINTS as f64).round().rem_euclid(POINTS as f64) as usize;
-    let correlations = (shift - FIT_RANGE..=shift + FIT_RANGE).map(correlation);
-    let best = correlations.max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or_default();
-    let turn = Point::cis(best.arg());
-    over.iter().map(|point| point * turn).collect()
+/// Flipped left to right if `mirrored`, and then turned anticlockwise.
+fn posed(points: &[Point], mirrored: bool, degrees: f64) -> Vec<Point> {
+    let turn = Point::cis(degrees.to_radians());
+    points.iter().map(|point| turn * if mirrored { -point.conj() } else { *point }).collect()
 }

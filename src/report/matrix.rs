@@ -53,10 +53,10 @@ impl Page {
         let total = distances.ids.len();
         let count = total.min(MOST_ROWS);
         let sample: Vec<usize> = (0..count).map(|index| index * total / count).collect();
-        let largest = distances.condensed.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let largest = distances.greatest().max(f64::MIN_POSITIVE);
         let tile = |distance: f64| Tile {
             hint: short(distance),
-            shade: (100.0 * (1.0 - distance / largest).powi(2)) as u8,
+            shade: (100.0 * (1.0 - distance / largest).max(0.0).powi(2)) as u8,
             ..Tile::default()
         };
         let row = |&a: &usize| MatrixRow {

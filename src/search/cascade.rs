@@ -35,6 +35,8 @@ const LARGEST_USEFUL_HEAD_FACTOR: f64 = 0.8;
 pub(super) struct Shared<'a> {
     pub nearest: &'a mut Nearest,
     pub stats: &'a mut Stats,
+    /// Whether the full sketch's upper bound may shrink the radius.
+    pub has_upper_bounds: bool,
     /// For a metric other than L2, whose last bound is the PAA and not the full sketch.
     pub paa_bound: Option<&'a mut PaaBound>,
     /// The shapes that have passed every bound.
@@ -184,7 +186,7 @@ impl<'a> Cascade<'a> {
         shared.stats.magnitude_bounds += ring.len() as u64;
         if !self.target.shows_every_row() {
             for group in groups {
-                passed[group] &= self.target.shows_sixteen(leaf.row(group * LANES));
+                passed[group] = self.target.shown_of_sixteen(leaf.row(group * LANES), passed[group]);
             }
         }
 
@@ -271,7 +273,9 @@ impl<'a> Cascade<'a> {
         self.full_bound.filter(grid, &self.full_batch, radius, |shape, bounds| {
             let bound = Ordered::new(self.margin.least_distance(bounds.lower));
             shared.survivors.push(shape.bound.max(bound), self.target.address(shape.item));
-            shared.nearest.note_upper_bound(self.margin.greatest_distance(bounds.upper));
+            if shared.has_upper_bounds {
+                shared.nearest.note_upper_bound(self.margin.greatest_distance(bounds.upper));
+            }
         });
         shared.stats.full_bounds += self.full_batch.len() as u64;
         self.full_batch.clear();

@@ -13,6 +13,7 @@ mod stats;
 mod target;
 #[cfg(test)]
 mod tests;
+mod turn_limit;
 mod walk;
 mod warped;
 
@@ -21,7 +22,8 @@ pub(crate) use nearest::{Match, Nearest};
 pub(crate) use state::{Found, Search};
 pub use stats::Stats;
 pub use target::RowAddress;
-pub(crate) use target::Target;
+pub(crate) use target::{SizeLimit, Target};
+pub(crate) use turn_limit::TurnLimit;
 
 use crate::Result;
 use crate::distance::Scorer;

@@ -62,6 +62,14 @@ impl<T: Copy + Ord> Queue<T> {
 pub(crate) struct Match {
     pub address: RowAddress,
     pub alignment: Alignment,
+    /// For a copy whose shift is beyond a limit on the turn: its true turn, which is not.
+    pub angle: Option<f64>,
+}
+
+impl Match {
+    pub fn new(address: RowAddress, alignment: Alignment) -> Self {
+        Self { address, alignment, angle: None }
+    }
 }
 
 pub(crate) struct Nearest {

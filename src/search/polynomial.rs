@@ -34,7 +34,7 @@ pub(crate) fn search(
         let stored = reader.polynomial(address.row)?;
         let alignments = poses.iter().map(|pose| align(pose, &stored, reader.layout.dims.length));
         if let Some(alignment) = alignments.min_by(|a, b| a.distance.total_cmp(&b.distance)) {
-            matches.push(Match { address, alignment });
+            matches.push(Match::new(address, alignment));
         }
     }
     Ok(Found { matches, stats: Stats::default() })

@@ -1,6 +1,6 @@
 //! What every exact search keeps, and the one way in which it reads and measures a series.
 
-use super::{Match, Nearest, RowAddress, Stats, Target};
+use super::{Match, Nearest, RowAddress, Stats, Target, TurnLimit};
 use crate::Result;
 use crate::distance::{Alignment, Scorer};
 
@@ -8,6 +8,7 @@ use crate::distance::{Alignment, Scorer};
 pub(crate) struct Search<'a> {
     pub(super) targets: &'a [Target<'a>],
     pub(super) scorer: Scorer,
+    pub(super) turn_limit: Option<TurnLimit>,
     pub(super) nearest: Nearest,
     pub(super) stats: Stats,
 }
@@ -21,7 +22,12 @@ pub(crate) struct Found {
 
 impl<'a> Search<'a> {
     pub fn new(targets: &'a [Target<'a>], scorer: Scorer, nearest: Nearest) -> Self {
-        Self { targets, scorer, nearest, stats: Stats::default() }
+        Self { targets, scorer, turn_limit: None, nearest, stats: Stats::default() }
+    }
+
+    /// The scorer must try the limit's widest shift.
+    pub fn limited_by(self, turn_limit: Option<TurnLimit>) -> Self {
+        Self { turn_limit, ..self }
     }
 
     pub(super) fn finish(mut self) -> Result<Found> {
@@ -54,8 +60,14 @@ impl<'a> Search<'a> {
         }
         let series = self.read(address)?;
         self.stats.rotation_distances += 1;
-        if let Some(alignment) = score(&mut self.scorer, series, self.nearest.radius()) {
-            self.nearest.insert(Match { address, alignment });
+        let radius = self.nearest.radius();
+        let mut found =
+            score(&mut self.scorer, series, radius).map(|alignment| Match::new(address, alignment));
+        if let (Some(limit), Some(best)) = (&mut self.turn_limit, found) {
+            found = limit.allow(&mut self.scorer, best, self.targets[address.segment()].reader, radius)?;
+        }
+        if let Some(found) = found {
+            self.nearest.insert(found);
         }
         Ok(())
     }

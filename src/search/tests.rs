@@ -82,8 +82,13 @@ fn no_series_page_is_read_but_for_a_live_shape_that_passed_every_bound() {
         let query = series(&mut random);
         let scorer = || Scorer::new(&fourier, &query, Comparison::plain(Metric::L2));
         let log = segment.pages().new_log();
-        let targets =
-            [Target { number: 0, reader: segment.reader(Some(&log)), hidden: &hidden, query_row: None }];
+        let targets = [Target {
+            number: 0,
+            reader: segment.reader(Some(&log)),
+            hidden: &hidden,
+            query_row: None,
+            size_limit: None,
+        }];
         let found =
             exact(Search::new(&targets, scorer(), Nearest::new(k, f64::INFINITY)), Method::Auto).unwrap();
         let last = found.matches.iter().map(|found| found.alignment.distance).fold(0.0, f64::max);

@@ -3,7 +3,7 @@
 use realfft::num_complex::Complex64 as Point;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use crate::shape::{Contour, Frame, LocalPlane, Outline};
+use crate::shape::{Contour, Frame, LocalPlane, Outline, Ring};
 use crate::vector::rounded;
 
 /// The code of a point at distance `size` from the centre.
@@ -36,6 +36,11 @@ fn frame_of(code: u32) -> Option<Frame> {
     Frame::ALL.into_iter().map(|(_, frame)| frame).find(|&frame| frame_code(frame) == code)
 }
 
+/// In units of the codes.
+fn point_of(&[a, b, c, d]: &[u8; 4]) -> Point {
+    Point::new(i16::from_le_bytes([a, b]).into(), i16::from_le_bytes([c, d]).into())
+}
+
 /// The bytes of an outline that [`Self::size`] has accepted.
 #[derive(Clone, Copy)]
 pub(crate) struct StoredOutline<'a>(pub(super) &'a [u8]);
@@ -66,15 +71,21 @@ impl<'a> StoredOutline<'a> {
         Self(buffer)
     }
 
+    /// Its outer ring, ready to be fitted to another, and flipped if `mirrored`.
+    pub fn ring(self, mirrored: bool) -> Option<Ring> {
+        let (placement, codes) = Placement::read_from_prefix(self.0).expect("the size was checked");
+        Ring::new(
+            codes.as_chunks().0.iter().take(placement.points as usize).map(point_of).collect(),
+            mirrored,
+        )
+    }
+
     pub fn decode(self) -> Outline {
         let (placement, codes) = Placement::read_from_prefix(self.0).expect("the size was checked");
         let frame = frame_of(placement.frame).expect("the frame was checked");
         let plane = LocalPlane { frame, anchor: placement.anchor };
         let centre = Point::new(placement.centre[0], placement.centre[1]);
-        let point = |&[a, b, c, d]: &[u8; 4]| {
-            let code = Point::new(i16::from_le_bytes([a, b]).into(), i16::from_le_bytes([c, d]).into());
-            plane.locate(centre + code * (placement.size / UNIT))
-        };
+        let point = |code| plane.locate(centre + point_of(code) * (placement.size / UNIT));
         Outline::new(codes.as_chunks().0.iter().map(point).collect(), frame)
     }
 }

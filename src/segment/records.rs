@@ -5,6 +5,7 @@ use rayon::slice::ParallelSliceMut;
 use super::{Reader, Region, StoredOutline};
 use crate::codec::Record;
 use crate::codec::record::{LONGEST_LENGTH, take_number};
+use crate::shape::Ring;
 use crate::storage::{Row, RowSet, SegmentEntry};
 use crate::{Error, Result};
 
@@ -34,12 +35,22 @@ impl<'a> Reader<'a> {
         Ok(Some(StoredOutline(bytes(size)?)))
     }
 
+    /// The same, ready to be fitted to another, and flipped if `mirrored`.
+    pub fn ring(self, record: &Record, mirrored: bool) -> Result<Option<Ring>> {
+        Ok(self.outline(record)?.and_then(|outline| outline.ring(mirrored)))
+    }
+
+    /// Starts reading every record.
+    pub fn prefetch_records(self) {
+        self.prefetch_region(Region::Offsets);
+        self.prefetch_region(Region::Records);
+    }
+
     /// The rows that are not hidden, in the order in which the shapes were added. That is the order of their
     /// records too, so this starts reading those.
     pub fn rows_as_added(self, hidden: &RowSet) -> Result<Vec<Row>> {
         const ROW_BITS: u32 = SegmentEntry::MAX_ROWS.ilog2();
-        self.prefetch_region(Region::Offsets);
-        self.prefetch_region(Region::Records);
+        self.prefetch_records();
         let offsets: &[u64] = self.array(Region::Offsets, 0..self.layout.rows)?;
         // An offset has at most 40 bits and a row 24, so one number sorts by the first and carries the second.
         let pack = |row: Row| offsets[row.index()] << ROW_BITS | u64::from(row.0);

@@ -1,6 +1,7 @@
 //! Shapes as users give them, and the geometry that turns them into signatures.
 
 mod crs;
+mod fit;
 mod frame;
 mod harmonics;
 mod metadata;
@@ -19,6 +20,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use crs::Crs;
+pub(crate) use fit::{Ring, Turns, angle_of_shift};
 pub use frame::{Frame, Units};
 pub use metadata::{Metadata, Value};
 pub(crate) use offsets::Offsets;

@@ -12,7 +12,7 @@ use realfft::num_traits::{Float, NumCast};
 use super::SignatureVersion;
 use super::harmonics::Harmonics;
 use super::path::{Path, upright_start, upward_steps};
-use crate::vector::{sum_by, vectorised};
+use crate::vector::{each, sum_by, vectorised};
 
 pub(super) const CHANNELS: usize = 6;
 
@@ -200,7 +200,11 @@ impl<const N: usize> TripledRing<N> {
         let x = self.x.as_flattened();
         let y = self.y.as_flattened();
         let at = |t: usize| Point::new(x[t], y[t]);
-        each(|t| measure(at(N + t) - at(N + t - reach), at(N + t + reach) - at(N + t)))
+        let mut measured = [0.0; N];
+        for (t, value) in measured.iter_mut().enumerate() {
+            *value = measure(at(N + t) - at(N + t - reach), at(N + t + reach) - at(N + t));
+        }
+        measured
     }
 
     /// `step` is the mean length of a step.
@@ -249,16 +253,6 @@ impl<const N: usize> TripledRing<N> {
         let log_radius = |curvature: F| if curvature > flattest { -curvature.ln() } else { largest };
         [inside, outside].map(|curvatures| each(|t| log_radius(curvatures[t]).to_f64().unwrap_or(f64::NAN)))
     }
-}
-
-/// As [`std::array::from_fn`], which is not sure to be inlined, and so to be vectorised.
-#[inline(always)]
-fn each<F: Float, const N: usize>(value_at: impl Fn(usize) -> F) -> [F; N] {
-    let mut values = [F::zero(); N];
-    for (t, value) in values.iter_mut().enumerate() {
-        *value = value_at(t);
-    }
-    values
 }
 
 #[inline(always)]
