@@ -33,8 +33,8 @@ mod vector;
 pub use distance::Metric;
 pub use error::{Error, Result};
 pub use index::{
-    Answer, Condition, Deletion, Hit, Index, Info, Measurer, Neighbour, Options, Query, QueryOptions,
-    ShardListing, Shards, Snapshot, StoredShape, Writer,
+    AddressSet, Answer, Condition, Deletion, Hit, Index, Info, Measurer, Neighbour, Options, Query,
+    QueryOptions, ShardListing, Shards, Snapshot, StoredShape, Writer,
 };
 pub use progress::{Progress, Stop, Watcher};
 pub use search::{Method, RowAddress, Stats};

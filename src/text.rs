@@ -44,3 +44,12 @@ pub fn counted(count: usize, noun: &str) -> String {
     };
     format!("{} {noun}{ending}", groups.join(","))
 }
+
+/// A probability in whole percent, which never rounds to a certainty.
+pub fn percent(probability: f64) -> String {
+    match probability {
+        ..0.01 => "<1%".to_owned(),
+        ..=0.99 => format!("{:.0}%", 100.0 * probability),
+        _ => ">99%".to_owned(),
+    }
+}

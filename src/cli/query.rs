@@ -6,14 +6,15 @@ use serde_json::Value;
 use super::console::Console;
 use super::output::{self, Format};
 use super::searched::{Collection, Searching};
-use crate::report::{Asked, Page};
+use crate::analysis::Ranking;
+use crate::report::{Asked, BY_CONTEXT, Page};
 use crate::text::{short, terminal_text};
 use crate::{Answer, Hit, Method, Result, Snapshot, Stats};
 
 /// Find the stored shapes most like each shape of the inputs
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ridx query leaves.ridx mystery.png -k 5 --mirror\n  ridx query leaves.ridx --id photos/oak/12.png\n  ridx query photos/ mystery.png"
+    after_help = "Examples:\n  ridx query leaves.ridx mystery.png -k 5 --mirror\n  ridx query leaves.ridx --id photos/oak/12.png\n  ridx query leaves.ridx mystery.png -k 3 --per label\n  ridx query photos/ mystery.png"
 )]
 pub(super) struct Query {
     #[command(flatten)]
@@ -34,6 +35,14 @@ pub(super) struct Query {
     /// Only hits at this distance or nearer
     #[arg(long, value_name = "R", allow_negative_numbers = true)]
     radius: Option<f64>,
+
+    /// Only the best hit for each value of this field, such as label; -k then counts the values
+    #[arg(long, value_name = "FIELD")]
+    per: Option<String>,
+
+    /// Choose and order the hits by their neighbours' neighbours, and no longer by distance alone
+    #[arg(long)]
+    context: bool,
 
     /// auto; paper, scan, abandon or brute, which give the same hits; or polynomial, which is approximate
     #[arg(long, value_name = "M", default_value_t)]
@@ -58,8 +67,12 @@ const STATS_COLUMNS: [&str; 6] =
 impl Query {
     pub fn run(self, console: &Console) -> Result<()> {
         let snapshot = self.searching.snapshot_for(&self.inputs, &self.collection, console)?;
-        let query = self.query(&snapshot);
-        let remark = if self.method == Method::Polynomial { "Approximate:" } else { "" };
+        let query = self.ranking(&snapshot)?;
+        let remark = match self.method {
+            Method::Polynomial => "Approximate:",
+            _ if self.context => BY_CONTEXT,
+            _ => "",
+        };
         let Some(id) = &self.id else {
             return self.searching.answer_all(&snapshot, &self.inputs, console, self.header(), |shape| {
                 let answer = query.search(shape)?;
@@ -73,7 +86,7 @@ impl Query {
         })
     }
 
-    fn query<'a>(&self, snapshot: &'a Snapshot) -> crate::Query<'a> {
+    fn ranking<'a>(&self, snapshot: &'a Snapshot) -> Result<Ranking<'a>> {
         let mut query = self.searching.comparing.query(snapshot).method(self.method);
         if let Some(k) = self.k {
             query = query.k(k);
@@ -84,7 +97,11 @@ impl Query {
         if let Some(radius) = self.radius {
             query = query.radius(radius);
         }
-        query
+        let ranking = query.ranking().context(self.context);
+        match &self.per {
+            Some(field) => ranking.per(field),
+            None => Ok(ranking),
+        }
     }
 
     fn stats_columns(&self) -> &'static [&'static str] {
@@ -94,6 +111,7 @@ impl Query {
     fn header(&self) -> Vec<u8> {
         let names = ["query"].iter().chain(&HIT_COLUMNS).chain(self.stats_columns());
         let names = names.chain((self.method == Method::Polynomial).then_some(&"approximate"));
+        let names = names.chain(self.context.then_some(&"order"));
         match self.searching.printing.format {
             Format::Csv => output::csv_line(&names.map(|&name| name.into()).collect::<Vec<Value>>()),
             Format::Table | Format::Json => Vec::new(),
@@ -108,14 +126,21 @@ impl Query {
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             approximate: bool,
             #[serde(skip_serializing_if = "Option::is_none")]
+            order: Option<&'a Value>,
+            #[serde(skip_serializing_if = "Option::is_none")]
             stats: Option<&'a Stats>,
         }
         let hits = &answer.hits[..];
         let stats = self.stats.then_some(&answer.stats);
         let approximate = self.method == Method::Polynomial;
+        let order = self.context.then(|| Value::from("context"));
+        let order = order.as_ref();
         match self.searching.printing.format {
-            Format::Json => output::json_line(&Line { query, hits, approximate, stats }),
+            Format::Json => output::json_line(&Line { query, hits, approximate, order, stats }),
             Format::Table if approximate => table(&format!("{query} (approximate)"), hits, stats),
+            Format::Table if self.context => {
+                table(&format!("{query} (in order of context, not of distance)"), hits, stats)
+            }
             Format::Table => table(query, hits, stats),
             Format::Csv => {
                 let query = Value::from(query);
@@ -125,9 +150,8 @@ impl Query {
                         .iter()
                         .map(|&name| &hit[name])
                         .chain(self.stats_columns().iter().map(|&name| &stats[name]));
-                    output::csv_line(
-                        [&query].into_iter().chain(cells).chain(approximate.then_some(&Value::Bool(true))),
-                    )
+                    let marks = approximate.then_some(&Value::Bool(true)).into_iter().chain(order);
+                    output::csv_line([&query].into_iter().chain(cells).chain(marks))
                 };
                 hits.iter().map(output::to_json).flat_map(row).collect()
             }

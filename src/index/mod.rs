@@ -1,5 +1,6 @@
 //! The public face: an [`Index`] gives [`Snapshot`]s to read and [`Writer`]s to change it.
 
+mod address_set;
 mod condition;
 #[cfg(test)]
 mod crash_tests;
@@ -31,6 +32,7 @@ mod stored;
 mod verify;
 mod writer;
 
+pub use address_set::AddressSet;
 pub use condition::Condition;
 pub use deletion::Deletion;
 pub use handle::Index;

@@ -1,17 +1,23 @@
 //! Searches and measures from a stored shape's address. The analyses are built on these.
 
 use super::probe::Subject;
-use super::{Neighbour, Query, Snapshot};
+use super::sizes::AllowedAreas;
+use super::{Hit, Neighbour, Query, Snapshot};
 use crate::distance::Scorer;
 use crate::search::{self, Match, Nearest, Search, TurnLimit};
-use crate::{Result, RowAddress};
+use crate::shape::Ring;
+use crate::{Error, Result, RowAddress, Shape};
 
-/// Measures from one stored shape to any others, as its [`Query`] says.
+/// Measures from one shape to any stored ones, as its [`Query`] says.
 pub struct Measurer<'a> {
     snapshot: &'a Snapshot,
-    from: RowAddress,
+    /// `None` for a new shape.
+    from: Option<RowAddress>,
+    /// What the angles to a new outline are fitted by.
+    new_ring: Option<Ring>,
     scorer: Scorer,
     turn_limit: Option<TurnLimit>,
+    areas: Option<AllowedAreas>,
 }
 
 impl<'a> Query<'a> {
@@ -46,12 +52,27 @@ impl<'a> Query<'a> {
 
     /// Prepares to measure from a stored shape. The method must be exact.
     pub fn measure_from(&self, address: RowAddress) -> Result<Measurer<'a>> {
+        self.measurer(Subject::Stored(self.snapshot().checked(address)?))
+    }
+
+    /// The same from a new shape. The index must have held one.
+    pub fn measure_from_shape(&self, shape: &Shape) -> Result<Measurer<'a>> {
+        self.measurer(Subject::New(shape))
+    }
+
+    fn measurer(&self, subject: Subject) -> Result<Measurer<'a>> {
         self.check_exact()?;
         let snapshot = self.snapshot();
-        let probe = snapshot.probe(Subject::Stored(address), &[])?;
-        let plan = snapshot.state.plan.as_ref().expect("an index with a shape has a signature");
+        let Some(plan) = &snapshot.state.plan else {
+            return Err(Error::input(snapshot.path().display(), "there is no shape to measure to"));
+        };
+        let probe = snapshot.probe(subject, &[])?;
         let (scorer, turn_limit) = self.scorer(plan, &probe, &[])?;
-        Ok(Measurer { snapshot, from: address, scorer, turn_limit })
+        let areas = self.allowed_areas(subject, probe.contour.as_ref())?;
+        let from = subject.address();
+        let new_ring =
+            if from.is_none() && snapshot.fits_angles() { snapshot.ring_of(&probe, &[])? } else { None };
+        Ok(Measurer { snapshot, from, new_ring, scorer, turn_limit, areas })
     }
 
     fn collect_neighbours(
@@ -59,13 +80,12 @@ impl<'a> Query<'a> {
         address: RowAddress,
         collector: fn(usize, f64) -> Nearest,
     ) -> Result<Vec<Neighbour>> {
-        let Measurer { scorer, turn_limit, .. } = self.measure_from(address)?;
+        let Measurer { scorer, turn_limit, areas, .. } = self.measure_from(address)?;
         let options = self.options();
         if options.most_hits() == 0 {
             return Ok(Vec::new());
         }
         let nearest = collector(options.most_hits(), options.radius.unwrap_or(f64::INFINITY));
-        let areas = self.allowed_areas(Subject::Stored(address), None)?;
         let targets = self.snapshot().targets(&[], Some(address), areas.as_ref());
         let found =
             search::exact(Search::new(&targets, scorer, nearest).limited_by(turn_limit), options.method)?;
@@ -90,7 +110,17 @@ impl Measurer<'_> {
             found = turn_limit.allow(&mut self.scorer, best, reader, limit)?;
         }
         self.scorer.stop().check()?;
-        Ok(found.map(|found| Neighbour::new(found, Some(self.from))))
+        Ok(found.map(|found| Neighbour::new(found, self.from)))
+    }
+
+    /// The hit that a search would give for a stored shape, however far it is. `None` if the limit on size leaves it out.
+    pub fn hit(&mut self, address: RowAddress) -> Result<Option<Hit>> {
+        let segment = self.snapshot.checked(address)?.segment();
+        if self.areas.as_ref().is_some_and(|areas| !areas.in_segment(segment).allows(address.row)) {
+            return Ok(None);
+        }
+        let neighbour = self.to(address)?;
+        Ok(self.snapshot.logged_hits(&[neighbour], 1, self.new_ring.clone(), &[])?.pop())
     }
 }
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Snapshot, StoredShape};
+use super::{AddressSet, Snapshot, StoredShape};
 use crate::codec::Record;
+use crate::storage::RowSet;
 use crate::{Result, RowAddress, Value};
 
 /// Fewer records than this are not worth a second thread.
@@ -70,6 +71,11 @@ impl Snapshot {
         Ok(self.column(field)?.of(&self.record_at(address)?).map(Value::from))
     }
 
+    /// Fails as [`value_at`](Self::value_at) would, if no shape was ever given this field.
+    pub fn check_field(&self, field: &str) -> Result<()> {
+        self.column(field).map(drop)
+    }
+
     /// Its signature, channel after channel.
     pub fn series_at(&self, address: RowAddress) -> Result<&[f32]> {
         self.reader(self.checked(address)?.segment(), None).finite_series(address.row)
@@ -79,9 +85,28 @@ impl Snapshot {
     /// whether the shape was shown until now.
     pub fn hide(&mut self, address: RowAddress) -> Result<bool> {
         let segment = self.checked(address)?.segment();
+        Ok(self.hidden_mut(segment).insert(address.row))
+    }
+
+    /// The same for many, up to 64 at a step. Returns how many of them were shown until now.
+    pub fn hide_all(&mut self, shapes: &AddressSet) -> Result<usize> {
+        let shown = self.len();
+        for word in &shapes.words {
+            let segment = self.checked(word.last)?.segment();
+            self.hidden_mut(segment).insert_word(word.index(), word.bits);
+        }
+        Ok(shown - self.len())
+    }
+
+    /// Whether a shape is one of this snapshot's: neither deleted, nor hidden, nor left out by a filter.
+    pub fn shows(&self, address: RowAddress) -> bool {
+        self.checked(address).is_ok() && !self.hidden(address.segment()).contains(address.row)
+    }
+
+    fn hidden_mut(&mut self, segment: usize) -> &mut RowSet {
         let deleted = || self.state.manifest.segments.iter().map(|entry| entry.deleted.clone()).collect();
         let hidden = self.filtered.get_or_insert_with(|| Arc::new(deleted()));
-        Ok(Arc::make_mut(hidden)[segment].insert(address.row))
+        &mut Arc::make_mut(hidden)[segment]
     }
 
     fn record_at(&self, address: RowAddress) -> Result<Record<'_>> {

@@ -3,7 +3,7 @@
 use super::card::{Card, CardField};
 use super::drawing::Drawable;
 use super::page::{Legend, MOST_DRAWINGS, Page, Section};
-use crate::analysis::{Confusion, Group, Mistake, Outlier};
+use crate::analysis::{Confusion, Group, Identification, Mistake, Outlier};
 use crate::text::{counted, short, terminal_text};
 use crate::{Hit, Metadata, Result, Shape, Snapshot};
 
@@ -12,6 +12,15 @@ const MOST_IN_SECTION: usize = 100;
 
 /// The most cards on a page where each draws two shapes.
 const MOST_PAIRS: usize = MOST_DRAWINGS / 2;
+
+/// The remark on hits that were ranked by context.
+pub const BY_CONTEXT: &str = "In order of context, not of distance:";
+
+/// The remark on the [hits](Identification::hits) of a shape that was named.
+pub fn naming_remark(identification: &Identification, is_by_context: bool) -> String {
+    let order = if is_by_context { BY_CONTEXT } else { "" };
+    format!("Named {identification}. Its voters, then the best shape of each other candidate. {order}")
+}
 
 /// What a query asked about.
 #[derive(Clone, Debug)]

@@ -19,5 +19,7 @@ mod tree;
 
 pub use galleries::Asked;
 #[doc(hidden)]
+pub use galleries::{BY_CONTEXT, naming_remark};
+#[doc(hidden)]
 pub use page::MOST_DRAWINGS;
 pub use page::Page;

@@ -52,6 +52,7 @@ pub(crate) fn angle_of_shift(shift: usize, length: usize) -> f64 {
 }
 
 /// An outline as evenly spaced points, anticlockwise, about their mean and with a mean square radius of 1.
+#[derive(Clone)]
 pub(crate) struct Ring {
     /// Two laps of each, so that any shift of them is a slice.
     x: Vec<f64>,

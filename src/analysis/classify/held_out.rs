@@ -1,0 +1,69 @@
+//! Judging stored shapes as if they were new. Everything that does so goes through [`Classifier::hold_out`].
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::Classifier;
+use crate::analysis::begin;
+use crate::analysis::per::Per;
+use crate::{Result, RowAddress, Snapshot};
+
+/// A stored shape, and a classifier to name it that has learned nothing from it.
+pub(super) struct HeldOut<'a> {
+    pub classifier: &'a Classifier<'a>,
+    /// Those of the classifier's labelled shapes that may vote. A search by `id` leaves the shape itself out.
+    pub voters: &'a Snapshot,
+    pub id: &'a str,
+    pub label: &'a str,
+}
+
+impl Classifier<'_> {
+    /// Judges some labelled shapes, in no order. With a `group`, no shape that shares a shape's value of that field votes on it.
+    pub(super) fn hold_out<T: Send>(
+        &self,
+        shapes: &[RowAddress],
+        group: Option<&str>,
+        judge: impl Fn(HeldOut) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let tally = begin(&self.query, shapes.len())?;
+        let holders = match group {
+            Some(field) => Per::new(&self.labelled, field)?.holders()?,
+            None => Default::default(),
+        };
+        let judge_group = |(value, members): (&Option<String>, &Vec<RowAddress>)| {
+            let mut voters = self.labelled.clone();
+            if value.is_some() {
+                voters.hide_all(&holders[value])?;
+            }
+            let judge_member = |&member: &RowAddress| {
+                let id = self.labelled.id_at(member)?;
+                let label = self.labelled.label_at(member)?.unwrap_or_default();
+                let verdict = judge(HeldOut { classifier: self, voters: &voters, id: &id, label })?;
+                tally.add(1)?;
+                Ok(verdict)
+            };
+            members.par_iter().map(judge_member).collect::<Result<Vec<T>>>()
+        };
+        let verdicts =
+            self.grouped(shapes, group)?.par_iter().map(judge_group).collect::<Result<Vec<_>>>()?;
+        Ok(verdicts.into_iter().flatten().collect())
+    }
+
+    /// The shapes by their value of a field. Those under `None` are in no group.
+    fn grouped(
+        &self,
+        shapes: &[RowAddress],
+        field: Option<&str>,
+    ) -> Result<BTreeMap<Option<String>, Vec<RowAddress>>> {
+        let mut groups = BTreeMap::<_, Vec<RowAddress>>::new();
+        for &address in shapes {
+            let value = match field {
+                Some(field) => self.labelled.value_at(address, field)?,
+                None => None,
+            };
+            groups.entry(value.map(|value| value.to_string())).or_default().push(address);
+        }
+        Ok(groups)
+    }
+}
