@@ -10,7 +10,7 @@ from ridx import _native
 from ridx._index import Index, StoredShape, create, open
 from ridx._inspection import Inspection, inspect
 from ridx._native import VERSION, DamagedIndexError
-from ridx._results import Clusters, Confusion, Distances, Duplicates, Outliers, Result
+from ridx._results import Candidate, Clusters, Confusion, Distances, Duplicates, Identifications, Outliers, Result
 from ridx._shapes import Reading
 
 if hasattr(os, "register_at_fork"):
@@ -18,11 +18,13 @@ if hasattr(os, "register_at_fork"):
 
 __version__ = VERSION
 __all__ = [
+    "Candidate",
     "Clusters",
     "Confusion",
     "DamagedIndexError",
     "Distances",
     "Duplicates",
+    "Identifications",
     "Index",
     "Inspection",
     "Outliers",

@@ -21,11 +21,12 @@ from ridx._options import (
     flag_of,
     ids_of,
     number_of,
+    ordering,
     path_of,
     text_of,
     wrong_type,
 )
-from ridx._results import Clusters, Confusion, Distances, Drawn, Duplicates, Outliers, Result
+from ridx._results import Clusters, Confusion, Distances, Drawn, Duplicates, Identifications, Outliers, Result
 from ridx._shapes import Reading, Shapes, instructions, is_single, items_of
 
 if TYPE_CHECKING:
@@ -103,6 +104,8 @@ class Index(Drawn):
         k: int | None = None,
         *,
         radius: ArrayLike | None = None,
+        per: str | None = None,
+        context: bool = False,
         reading: Reading | None = None,
         **comparing: Unpack[Comparing],
     ) -> Result:
@@ -112,6 +115,8 @@ class Index(Drawn):
             shapes: As for `ridx.create`.
             k: The most hits for each. By default 10, or all within `radius`.
             radius: The farthest that a hit may be: one number, or one for each query.
+            per: Only the best hit for each value of this field, such as "label". `k` then counts the values.
+            context: Choose and order the hits by their neighbours' neighbours, and no longer by distance alone.
             reading: How to read the shapes.
             mirror: Let a shape match its mirror image.
             max_rotation: Turn shapes by at most this many degrees, either way.
@@ -122,8 +127,9 @@ class Index(Drawn):
             candidates: How many shapes the polynomial method ranks.
         """
         how = instructions(reading)
-        hits = self._native.query(items_of(shapes, how.kind), how, comparison(k, comparing), _radii(radius))
-        return Result(hits, is_single(shapes))
+        items = items_of(shapes, how.kind)
+        hits = self._native.query(items, how, comparison(k, comparing), ordering(per, context), _radii(radius))
+        return Result(hits, is_single(shapes), context)
 
     def query_id(
         self,
@@ -131,23 +137,60 @@ class Index(Drawn):
         k: int | None = None,
         *,
         radius: float | None = None,
+        per: str | None = None,
+        context: bool = False,
         **comparing: Unpack[Comparing],
     ) -> Result:
         """The shapes nearest to a stored one, or to each of several, leaving that one out."""
-        hits = self._native.query_ids(ids_of(ids), comparison(k, comparing), number_of("radius", radius))
-        return Result(hits, isinstance(ids, str))
+        radius = number_of("radius", radius)
+        hits = self._native.query_ids(ids_of(ids), comparison(k, comparing), ordering(per, context), radius)
+        return Result(hits, isinstance(ids, str), context)
 
     def classify(
-        self, shapes: Shapes, k: int = 1, *, reading: Reading | None = None, **comparing: Unpack[Comparing]
+        self,
+        shapes: Shapes,
+        k: int = 1,
+        *,
+        context: bool = False,
+        reading: Reading | None = None,
+        **comparing: Unpack[Comparing],
     ) -> NDArray[np.object_]:
-        """For each shape, the label that most of its `k` nearest have. A tie goes to the nearest."""
-        how = instructions(reading)._replace(strict=True)
-        labels = self._native.analysis(comparison(k, comparing)).classify(items_of(shapes, how.kind), how)
-        return np.array(labels, object)
+        """For each shape, the label that most of its `k` nearest have. A tie goes to the nearest.
 
-    def leave_one_out(self, k: int = 1, *, group: str | None = None, **comparing: Unpack[Comparing]) -> Confusion:
+        `identify` also says how sure that is.
+        """
+        how = instructions(reading)._replace(strict=True)
+        analysis = self._native.analysis(comparison(k, comparing))
+        return np.array(analysis.classify(items_of(shapes, how.kind), how, flag_of("context", context)), object)
+
+    def identify(
+        self,
+        shapes: Shapes,
+        k: int = 1,
+        *,
+        context: bool = False,
+        group: str | None = None,
+        reading: Reading | None = None,
+        **comparing: Unpack[Comparing],
+    ) -> Identifications:
+        """The labels of `classify`, each with its `confidence`, its `candidates`, and whether it is `unfamiliar`.
+
+        These are calibrated on up to 500 stored shapes, each named from those that differ in the field `group`, or
+        else from all others. The calibration is kept until the index or an option changes.
+        """
+        how = instructions(reading)._replace(strict=True)
+        items = items_of(shapes, how.kind)
+        found = self._native.identify(
+            items, how, comparison(k, comparing), text_of("group", group), flag_of("context", context)
+        )
+        return Identifications.of(*found)
+
+    def leave_one_out(
+        self, k: int = 1, *, group: str | None = None, context: bool = False, **comparing: Unpack[Comparing]
+    ) -> Confusion:
         """Name each stored shape from the others, or from those that differ in the field `group`."""
-        return Confusion(*self._native.analysis(comparison(k, comparing)).leave_one_out(text_of("group", group)))
+        analysis = self._native.analysis(comparison(k, comparing))
+        return Confusion(*analysis.leave_one_out(text_of("group", group), flag_of("context", context)))
 
     def duplicates(self, radius: float | None = None, **comparing: Unpack[Comparing]) -> Duplicates:
         """The groups that distances within `radius` join. By default, copies of one outline."""

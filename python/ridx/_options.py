@@ -115,6 +115,17 @@ def comparison(k: int | None, options: Comparing) -> Comparison:
     )
 
 
+class Ordering(NamedTuple):
+    """How hits are chosen and ordered, where that is not by distance alone."""
+
+    per: str | None
+    context: bool
+
+
+def ordering(per: str | None, context: bool) -> Ordering:
+    return Ordering(text_of("per", per), flag_of("context", context))
+
+
 class Fixed(NamedTuple):
     """What is fixed when an index is created."""
 

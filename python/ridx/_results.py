@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,13 +74,14 @@ class Drawn:
 
 
 class Result(Drawn):
-    """The hits of one query, or of a batch, nearest first.
+    """The hits of one query, or of a batch: nearest first, unless `order` is "context".
 
     Each array has a row for each query of a batch, and is flat for a single query. Where a query has fewer hits
     than another, its row ends in `None` for ids and infinity for distances.
     """
 
-    def __init__(self, columns: Columns, is_single: bool) -> None:
+    def __init__(self, columns: Columns, is_single: bool, context: bool = False) -> None:
+        self.order: Literal["distance", "context"] = "context" if context else "distance"
         self._columns = columns
         self._is_single = is_single
 
@@ -154,10 +155,55 @@ class Result(Drawn):
         return self._columns.report() if hasattr(self._columns, "report") else None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Result, (Table.of(self._columns), self._is_single)
+        return Result, (Table.of(self._columns), self._is_single, self.order == "context")
 
     def __repr__(self) -> str:
-        return f"Result(ids={self.ids!r}, distances={self.distances!r})"
+        return f"Result(ids={self.ids!r}, distances={self.distances!r}, order={self.order!r})"
+
+
+class Candidate(NamedTuple):
+    """A label that a shape may have, with the distance to the nearest stored shape that has it, and that one's id."""
+
+    label: str
+    probability: float
+    distance: float
+    id: str
+
+
+@dataclass(frozen=True)
+class Identifications(Drawn):
+    """Shapes that were named. Each field has a member for each shape.
+
+    `confidence` is the probability that the label is right. An `unfamiliar` shape is like none that is stored.
+    `candidates` are up to five labels, likeliest first, of which the first is the one given.
+    """
+
+    queries: NDArray[np.object_]
+    labels: NDArray[np.object_]
+    distances: NDArray[np.float64]
+    confidence: NDArray[np.float64]
+    unfamiliar: NDArray[np.bool_]
+    candidates: list[list[Candidate]] = field(repr=False)
+    report: Report = field(repr=False)
+
+    @classmethod
+    def of(cls, columns: dict[str, list[Any]], report: Report) -> Identifications:
+        return cls(
+            queries=np.array(columns["queries"], object),
+            labels=np.array(columns["labels"], object),
+            distances=np.array(columns["distances"], float),
+            confidence=np.array(columns["confidence"], float),
+            unfamiliar=np.array(columns["unfamiliar"], bool),
+            candidates=[[Candidate(*row) for row in rows] for rows in columns["candidates"]],
+            report=report,
+        )
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each shape."""
+        named = {"query": self.queries, "label": self.labels, "distance": self.distances}
+        return _frame(
+            {**named, "confidence": self.confidence, "unfamiliar": self.unfamiliar, "candidates": self.candidates}
+        )
 
 
 @dataclass(frozen=True)

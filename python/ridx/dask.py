@@ -234,6 +234,8 @@ def query(folder: Path, shapes: Shapes, k: int | None = None, *, radius: float |
     shards = [os.path.join(folder, name) for name in _native.Shards(folder).names()]
     if not shards or options.get("method") == "polynomial":
         raise ValueError("this needs at least one shard, and an exact method")
+    if options.get("per") is not None or options.get("context"):
+        raise ValueError("per and context need all the shards at once: use ridx.open(folder).query")
     shapes = shapes.compute() if isinstance(shapes, da.Array) else shapes
     radius = number_of("radius", radius)
     k = 10 if k is None and radius is None else count_of("k", k)

@@ -41,12 +41,18 @@ impl Analysis {
 
 #[pymethods]
 impl Analysis {
-    fn classify(&self, py: Python, items: Vec<Item>, reading: Reading) -> PyResult<Vec<Option<String>>> {
+    fn classify(
+        &self,
+        py: Python,
+        items: Vec<Item>,
+        reading: Reading,
+        context: bool,
+    ) -> PyResult<Vec<Option<String>>> {
         let views = views(&items, &reading).map_err(exception)?;
         let mut labels = Vec::new();
         let summary = run(py, |stop| {
             let snapshot = self.snapshot.clone().stopped_by(stop);
-            let classifier = self.comparing.query(&snapshot)?.classifier()?;
+            let classifier = self.comparing.query(&snapshot)?.classifier()?.context(context);
             let options =
                 reading.into_options()?.suiting(&self.snapshot).loosely_named().watched(stop.clone());
             options.read_from(&inputs(&views), |shapes| {
@@ -63,8 +69,10 @@ impl Analysis {
         &self,
         py: Python,
         group: Option<&str>,
+        context: bool,
     ) -> PyResult<(usize, Vec<String>, Counts, Report)> {
-        let (confusion, snapshot) = self.run(py, |query| query.classifier()?.leave_one_out(group))?;
+        let (confusion, snapshot) =
+            self.run(py, |query| query.classifier()?.context(context).leave_one_out(group))?;
         let mistakes = confusion.mistakes.iter().map(|mistake| mistake.id.clone()).collect();
         Ok((
             confusion.total,

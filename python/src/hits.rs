@@ -5,7 +5,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use ridx::report::{Asked, Page};
+use ridx::report::{Asked, BY_CONTEXT, Page};
 use ridx::{Answer, Metadata, Snapshot, Value};
 
 use crate::report::Report;
@@ -18,6 +18,7 @@ pub struct Hits {
     pub answers: Vec<(String, Answer)>,
     /// The first few queries themselves, to draw.
     pub asked: Vec<Asked>,
+    pub is_by_context: bool,
 }
 
 impl Hits {
@@ -63,9 +64,11 @@ impl Hits {
 
     fn report(&self) -> Option<Report> {
         let snapshot = self.snapshot.clone()?;
+        let remark = if self.is_by_context { BY_CONTEXT } else { "" };
         let drawn = self.asked.iter().zip(&self.answers);
-        let drawn: Vec<_> =
-            drawn.map(|(asked, (_, answer))| (asked.clone(), answer.hits.clone(), String::new())).collect();
+        let drawn: Vec<_> = drawn
+            .map(|(asked, (_, answer))| (asked.clone(), answer.hits.clone(), remark.to_owned()))
+            .collect();
         let total = self.answers.len();
         Some(Report::new(move || Page::hits(&snapshot, &drawn, total)))
     }

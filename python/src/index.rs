@@ -14,7 +14,8 @@ use ridx::{Deletion, Error, Result, Shape, Snapshot, Stop, Writer};
 
 use crate::hits::{Hits, dictionary};
 use crate::inputs::{Item, Reading, View, inputs, is_one_shape, views, warn};
-use crate::options::{Comparing, Fixed, conditions};
+use crate::naming::{Calibrated, Columns, Settings};
+use crate::options::{Comparing, Fixed, Ordering, conditions};
 use crate::report::Report;
 use crate::work::{exception, run, run_here};
 
@@ -34,6 +35,14 @@ struct Cache {
     whole: Snapshot,
     /// The last filter of it, which takes a pass over all records.
     filtered: Option<Filtered>,
+    /// The last calibration, which takes some hundred searches.
+    calibrated: Option<Calibrated>,
+}
+
+impl Cache {
+    fn of(whole: Snapshot) -> Self {
+        Self { whole, filtered: None, calibrated: None }
+    }
 }
 
 struct Filtered {
@@ -49,7 +58,7 @@ impl Index {
         if !py.detach(|| whole.is_current()) {
             whole = py.detach(|| whole.refreshed()).map_err(exception)?;
             filtered = None;
-            *self.cache.lock() = Cache { whole: whole.clone(), filtered: None };
+            *self.cache.lock() = Cache::of(whole.clone());
         }
         if wanted.is_empty() {
             return Ok(whole);
@@ -61,7 +70,7 @@ impl Index {
             whole.clone().stopped_by(stop).with_fields(&self.fields).filter(&conditions(wanted)?)
         })?;
         let filtered = Filtered { conditions: wanted.to_vec(), snapshot: snapshot.clone() };
-        *self.cache.lock() = Cache { whole, filtered: Some(filtered) };
+        *self.cache.lock() = Cache { filtered: Some(filtered), ..Cache::of(whole) };
         Ok(snapshot)
     }
 
@@ -111,7 +120,7 @@ impl Index {
     #[new]
     fn open(py: Python, path: PathBuf, fields: Vec<String>) -> PyResult<Self> {
         let whole = py.detach(|| Snapshot::open(&path)).map_err(exception)?;
-        Ok(Self { path, fields, cache: Mutex::new(Cache { whole, filtered: None }) })
+        Ok(Self { path, fields, cache: Mutex::new(Cache::of(whole)) })
     }
 
     #[staticmethod]
@@ -164,28 +173,28 @@ impl Index {
         items: Vec<Item>,
         reading: Reading,
         comparing: Comparing,
+        ordering: Ordering,
         radii: Option<Vec<f64>>,
     ) -> PyResult<Hits> {
         let snapshot = self.snapshot(py, Some(&comparing))?;
         let views = views(&items, &reading).map_err(exception)?;
-        let query = comparing.query(&snapshot).map_err(exception)?;
-        let query_for = |number: usize| match radii.as_deref() {
-            None => Ok(query),
-            Some(&[radius]) => Ok(query.radius(radius)),
-            Some(radii) => match radii.get(number) {
-                Some(&radius) => Ok(query.radius(radius)),
-                None => Err(Error::Usage("there are fewer radii than queries".to_owned())),
-            },
-        };
         let mut answers = Vec::new();
         let mut asked = Vec::new();
         let work = |stop: &Stop| {
             let snapshot = snapshot.clone().stopped_by(stop);
+            let ranking = ordering.ranking(comparing.query(&snapshot)?)?;
+            let ranking_for = |number: usize| match radii.as_deref() {
+                None => Ok(ranking.clone()),
+                Some(&[radius]) => Ok(ranking.clone().radius(radius)),
+                Some(radii) => match radii.get(number) {
+                    Some(&radius) => Ok(ranking.clone().radius(radius)),
+                    None => Err(Error::Usage("there are fewer radii than queries".to_owned())),
+                },
+            };
             let options = reading.into_options()?.suiting(&snapshot).loosely_named().watched(stop.clone());
             options.read_from(&inputs(&views), |shapes| {
                 let first = answers.len();
-                let search =
-                    |(number, shape): (usize, &Shape)| query_for(first + number)?.on(&snapshot).search(shape);
+                let search = |(number, shape): (usize, &Shape)| ranking_for(first + number)?.search(shape);
                 let found: Result<Vec<_>> = match &shapes[..] {
                     [_] | [] => shapes.iter().enumerate().map(search).collect(),
                     _ => shapes.par_iter().enumerate().with_max_len(1).map(search).collect(),
@@ -195,11 +204,16 @@ impl Index {
                 Ok(())
             })
         };
-        let summary = match is_one_shape(&views) && comparing.is_quick() {
+        let summary = match is_one_shape(&views) && comparing.is_quick() && ordering.is_plain() {
             true => run_here(py, work)?,
             false => run(py, work)?,
         };
-        warn(py, &summary).map(|()| Hits { snapshot: Some(snapshot.clone()), answers, asked })
+        warn(py, &summary).map(|()| Hits {
+            snapshot: Some(snapshot.clone()),
+            answers,
+            asked,
+            is_by_context: ordering.context,
+        })
     }
 
     fn query_ids(
@@ -207,17 +221,88 @@ impl Index {
         py: Python,
         ids: Vec<String>,
         comparing: Comparing,
+        ordering: Ordering,
         radius: Option<f64>,
     ) -> PyResult<Hits> {
         let snapshot = self.snapshot(py, Some(&comparing))?;
         let found = run(py, |stop| {
             let snapshot = snapshot.clone().stopped_by(stop);
             let query = comparing.query(&snapshot)?;
-            let query = radius.map_or(query, |radius| query.radius(radius));
-            ids.par_iter().map(|id| query.search_id(id)).collect::<Result<Vec<_>>>()
+            let ranking = ordering.ranking(radius.map_or(query, |radius| query.radius(radius)))?;
+            ids.par_iter().map(|id| ranking.search_id(id)).collect::<Result<Vec<_>>>()
         })?;
         let asked = ids.iter().take(Hits::MOST_DRAWN).cloned().map(Asked::Stored).collect();
-        Ok(Hits { snapshot: Some(snapshot), answers: ids.into_iter().zip(found).collect(), asked })
+        let answers = ids.into_iter().zip(found).collect();
+        Ok(Hits { snapshot: Some(snapshot), answers, asked, is_by_context: ordering.context })
+    }
+
+    fn identify(
+        &self,
+        py: Python,
+        items: Vec<Item>,
+        reading: Reading,
+        comparing: Comparing,
+        group: Option<String>,
+        context: bool,
+    ) -> PyResult<(Columns, Report)> {
+        let snapshot = self.snapshot(py, Some(&comparing))?;
+        let views = views(&items, &reading).map_err(exception)?;
+        let options = *comparing.query(&snapshot).map_err(exception)?.options();
+        let settings = Settings { options, conditions: comparing.conditions.clone(), group, context };
+        let known = self.cache.lock().calibrated.clone().filter(|known| known.settings == settings);
+        let mut columns = Columns::default();
+        let mut drawn = Vec::new();
+        let (summary, calibration) = run(py, |stop| {
+            let snapshot = snapshot.clone().stopped_by(stop);
+            let classifier = comparing.query(&snapshot)?.classifier()?.context(context);
+            let calibration = match known {
+                Some(known) if known.snapshot.is_current() => known.calibration,
+                _ => classifier.calibrate(settings.group.as_deref())?,
+            };
+            let options = reading.into_options()?.suiting(&snapshot).loosely_named().watched(stop.clone());
+            let summary = options.read_from(&inputs(&views), |shapes| {
+                let named = shapes.par_iter().map(|shape| classifier.identify(shape, &calibration));
+                for (named, shape) in named.collect::<Result<Vec<_>>>()?.into_iter().zip(shapes) {
+                    columns.push(&shape.id, &named);
+                    if drawn.len() < Hits::MOST_DRAWN {
+                        drawn.push((Asked::Shape(shape), named));
+                    }
+                }
+                Ok(())
+            })?;
+            Ok((summary, calibration))
+        })?;
+        self.cache.lock().calibrated = Some(Calibrated { snapshot: snapshot.clone(), settings, calibration });
+        warn(py, &summary)?;
+        let report = columns.report(snapshot, drawn, context);
+        Ok((columns, report))
+    }
+
+    /// The values in the signature of its first shape.
+    fn signature_size(&self, py: Python) -> PyResult<usize> {
+        let first = self.snapshot(py, None)?.shapes().next().transpose().map_err(exception)?;
+        Ok(first.map_or(0, |shape| shape.series.len()))
+    }
+
+    /// The signatures that shapes would have in this index, one after another.
+    fn signatures<'py>(
+        &self,
+        py: Python<'py>,
+        items: Vec<Item>,
+        reading: Reading,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        let snapshot = self.snapshot(py, None)?;
+        let views = views(&items, &reading).map_err(exception)?;
+        let mut values = Vec::new();
+        let summary = run(py, |stop| {
+            let options = reading.into_options()?.suiting(&snapshot).loosely_named().watched(stop.clone());
+            options.read_from(&inputs(&views), |shapes| {
+                let signatures = shapes.par_iter().map(|shape| snapshot.signature(shape));
+                values.extend(signatures.collect::<Result<Vec<_>>>()?.concat());
+                Ok(())
+            })
+        })?;
+        warn(py, &summary).map(|()| PyArray1::from_vec(py, values))
     }
 
     fn info<'py>(&self, py: Python<'py>, verify: bool) -> PyResult<Bound<'py, PyDict>> {

@@ -6,6 +6,7 @@ mod index;
 mod inputs;
 mod inspection;
 mod merging;
+mod naming;
 mod options;
 mod report;
 mod shards;
@@ -18,11 +19,14 @@ mod _native {
     #[pymodule_export]
     use crate::{
         hits::Hits, index::Index, inspection::inspect, merging::merge_hits, report::Report, shards::Shards,
-        work::DamagedIndexError,
+        work::DamagedIndexError, work::limit_threads,
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const SHORTEST_SERIES: usize = *ridx::LENGTHS.start();
 
     #[pyfunction]
     fn series_columns(headings: Vec<String>) -> Option<Vec<usize>> {

@@ -90,5 +90,5 @@ pub fn merge_hits(tables: Vec<Table>, k: Option<usize>, radius: Option<f64>) -> 
     }
     let radii =
         answers.iter().map(|(_, answer)| answer.last_of(k).or(radius).unwrap_or(f64::INFINITY)).collect();
-    Ok((Hits { snapshot: None, answers, asked: Vec::new() }, radii))
+    Ok((Hits { snapshot: None, answers, asked: Vec::new(), is_by_context: false }, radii))
 }

@@ -1,6 +1,7 @@
 //! The options of searching and of creating, as `ridx._options` gathers them.
 
 use pyo3::prelude::*;
+use ridx::analysis::Ranking;
 use ridx::{Condition, Options, Query, Result, Signature, Snapshot};
 
 #[derive(FromPyObject)]
@@ -39,6 +40,27 @@ impl Comparing {
     /// Whether one search is, as a rule, over before another thread could wake.
     pub fn is_quick(&self) -> bool {
         self.dtw.is_none() && self.size_within.is_none() && self.method == "auto"
+    }
+}
+
+/// How hits are chosen and ordered, where that is not by distance alone.
+#[derive(FromPyObject)]
+pub struct Ordering {
+    per: Option<String>,
+    pub context: bool,
+}
+
+impl Ordering {
+    pub fn ranking<'a>(&self, query: Query<'a>) -> Result<Ranking<'a>> {
+        let ranking = query.ranking().context(self.context);
+        match &self.per {
+            Some(field) => ranking.per(field),
+            None => Ok(ranking),
+        }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.per.is_none() && !self.context
     }
 }
 

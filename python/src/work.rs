@@ -1,5 +1,6 @@
 //! Runs the library without the interpreter's lock, stops it on Ctrl-C, and turns its errors into exceptions.
 
+use std::cell::Cell;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -46,17 +47,37 @@ pub fn exception(error: Error) -> PyErr {
     }
 }
 
-/// A forked child has none of its parent's threads, so each process makes a pool of its own. The mutex is only
+thread_local! {
+    /// The threads that may work for this one. Zero stands for one on each core, as it does in Rayon.
+    static THREADS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Sets the threads that may work for the calling one, and returns the limit until now.
+#[pyfunction]
+pub fn limit_threads(threads: usize) -> usize {
+    THREADS.replace(threads)
+}
+
+struct Pool {
+    process: u32,
+    threads: usize,
+    pool: &'static ThreadPool,
+}
+
+/// A forked child has none of its parent's threads, so each process makes pools of its own. The mutex is only
 /// taken under the interpreter's lock, so no fork finds it held.
 fn pool(_: Python) -> PyResult<&'static ThreadPool> {
-    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
-    let mut slot = POOL.lock();
-    if let Some((_, pool)) = slot.filter(|&(process, _)| process == std::process::id()) {
-        return Ok(pool);
+    static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+    let mut pools = POOLS.lock();
+    let process = std::process::id();
+    let threads = THREADS.get();
+    if let Some(known) = pools.iter().find(|known| known.process == process && known.threads == threads) {
+        return Ok(known.pool);
     }
-    let pool =
-        ThreadPoolBuilder::new().build().map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
-    Ok(slot.insert((std::process::id(), Box::leak(Box::new(pool)))).1)
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = Box::leak(Box::new(pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?));
+    pools.push(Pool { process, threads, pool });
+    Ok(pool)
 }
 
 /// Does `work` on the pool, while this thread waits and looks out for signals.
