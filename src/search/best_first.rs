@@ -1,9 +1,9 @@
 //! The default search: best first, over cells not yet walked and shapes not yet read.
 
-use super::Search;
 use super::cascade::Shared;
 use super::cursor::Cursor;
 use super::nearest::{Ordered, Queue};
+use super::{Search, TurnLimit};
 use crate::Result;
 use crate::bound::PaaBound;
 use crate::distance::{Metric, Scorer};
@@ -16,10 +16,9 @@ const LIKELY_HIT: f64 = 0.6;
 pub(super) fn search(search: &mut Search) -> Result<()> {
     let mut cursors: Vec<Cursor> =
         search.targets.iter().map(|target| Cursor::new(*target, &search.scorer)).collect();
-    let is_euclidean = search.scorer.comparison().metric == Metric::L2;
-    // Under a limit on the turn, a sketch's upper bound may be for a shift that does not count.
-    let has_upper_bounds = is_euclidean && search.turn_limit.is_none();
-    let mut paa_bound = (!is_euclidean).then(|| PaaBound::new(&search.scorer));
+    let has_upper_bounds = search.scorer.comparison().metric == Metric::L2;
+    let strict_shift = search.turn_limit.as_ref().map(TurnLimit::strict_shift);
+    let mut paa_bound = (!has_upper_bounds).then(|| PaaBound::new(&search.scorer));
     let mut survivors = Queue::new();
 
     while !search.nearest.is_satisfied() {
@@ -33,7 +32,7 @@ pub(super) fn search(search: &mut Search) -> Result<()> {
             let mut shared = Shared {
                 nearest: &mut search.nearest,
                 stats: &mut search.stats,
-                has_upper_bounds,
+                strict_shift,
                 paa_bound: paa_bound.as_mut(),
                 survivors: &mut survivors,
                 stop: search.scorer.stop(),

@@ -35,8 +35,8 @@ const LARGEST_USEFUL_HEAD_FACTOR: f64 = 0.8;
 pub(super) struct Shared<'a> {
     pub nearest: &'a mut Nearest,
     pub stats: &'a mut Stats,
-    /// Whether the full sketch's upper bound may shrink the radius.
-    pub has_upper_bounds: bool,
+    /// Under a limit on the turn, the largest shift that is sure to count. Upper bounds come from no other.
+    pub strict_shift: Option<usize>,
     /// For a metric other than L2, whose last bound is the PAA and not the full sketch.
     pub paa_bound: Option<&'a mut PaaBound>,
     /// The shapes that have passed every bound.
@@ -270,13 +270,21 @@ impl<'a> Cascade<'a> {
         let radius = self.margin.radius(shared.nearest.radius());
         let tolerance = if radius.is_finite() { tolerance::FULL * radius * radius } else { 0.0 };
         let grid = shift_grid(&self.full_bound, self.max_shift, tolerance);
+        let survivors_before = shared.survivors.len();
         self.full_bound.filter(grid, &self.full_batch, radius, |shape, bounds| {
             let bound = Ordered::new(self.margin.least_distance(bounds.lower));
             shared.survivors.push(shape.bound.max(bound), self.target.address(shape.item));
-            if shared.has_upper_bounds {
+            if shared.strict_shift.is_none() {
                 shared.nearest.note_upper_bound(self.margin.greatest_distance(bounds.upper));
             }
         });
+        if let Some(strict_shift) = shared.strict_shift.filter(|_| shared.survivors.len() > survivors_before)
+        {
+            let grid = shift_grid(&self.full_bound, strict_shift, tolerance);
+            self.full_bound.filter(grid, &self.full_batch, radius, |_, bounds| {
+                shared.nearest.note_upper_bound(self.margin.greatest_distance(bounds.upper));
+            });
+        }
         shared.stats.full_bounds += self.full_batch.len() as u64;
         self.full_batch.clear();
     }

@@ -40,9 +40,14 @@ impl TurnLimit {
         Self { degrees, strict, query, symmetry }
     }
 
+    /// The largest shift that counts for every shape.
+    pub fn strict_shift(&self) -> usize {
+        self.strict.comparison().max_shift
+    }
+
     /// The largest shift at which a copy may match. A search's bounds must allow for it.
     pub fn widest_shift(&self) -> usize {
-        if self.symmetry > 1 { usize::MAX } else { self.strict.comparison().max_shift + 1 }
+        if self.symmetry > 1 { usize::MAX } else { self.strict_shift() + 1 }
     }
 
     /// The best match of a shape that counts and is within `radius`. `best` is that of the `wide` scorer, which tries
@@ -73,7 +78,7 @@ impl TurnLimit {
     }
 
     fn is_within(&self, pose: Pose) -> bool {
-        pose.turn(self.strict.dims().length) <= self.strict.comparison().max_shift
+        pose.turn(self.strict.dims().length) <= self.strict_shift()
     }
 
     /// The alignments of the loaded series on one side that are beyond the limit, might be a copy's, and beat `best`.

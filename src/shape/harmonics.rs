@@ -6,6 +6,9 @@ use std::f64::consts::{PI, TAU};
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex64 as Point;
 
+/// The harmonics that decide where a series starts. The time that takes may grow with the square of their number.
+const DECIDING: usize = 256;
+
 thread_local! {
     static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::default();
 }
@@ -73,15 +76,19 @@ impl Harmonics {
 
         let strongest = self.strongest(length);
         let crest = -self.0[strongest].arg();
+        let extreme_at = |number: usize| (crest + PI * number as f64) / (TAU * strongest as f64);
+        if length.is_multiple_of(2 * strongest) {
+            // They are all whole steps apart.
+            return extreme_at(0);
+        }
         let energy: f64 = self.0[1..].iter().map(Point::norm_sqr).sum();
         let height_weight = HEIGHT * energy.sqrt();
         let mut best_start = 0.0;
         let mut best_score = f64::NEG_INFINITY;
-        for extreme in 0..2 * strongest {
-            let start = (crest + PI * extreme as f64) / (TAU * strongest as f64);
+        for start in (0..2 * strongest).map(extreme_at) {
             // About an axis of symmetry, every harmonic is real.
             let term = |harmonic: Point| (harmonic * harmonic).re + height_weight * harmonic.re;
-            let score: f64 = self.seen_from(start).skip(1).map(term).sum();
+            let score: f64 = self.seen_from(start).take(DECIDING).skip(1).map(term).sum();
             if score > best_score {
                 best_score = score;
                 best_start = start;
@@ -97,7 +104,7 @@ impl Harmonics {
 
         let mut strongest = 1;
         let mut greatest = 0.0;
-        for (k, harmonic) in self.0.iter().enumerate().skip(1) {
+        for (k, harmonic) in self.0.iter().enumerate().take(DECIDING).skip(1) {
             let strength = k as f64 * harmonic.norm_sqr();
             if PREFERENCE * strength > greatest {
                 let strength = if length.is_multiple_of(k) { PREFERENCE * strength } else { strength };
