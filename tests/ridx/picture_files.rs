@@ -14,6 +14,9 @@ use crate::support::{Scratch, measure, names};
 const WIDTH: u32 = 64;
 const HEIGHT: u32 = 80;
 
+/// GDAL's tag, which is text.
+const NO_DATA: u16 = 42113;
+
 /// An F of 1,200 pixels, which no turn or flip leaves as it was.
 fn is_f(x: u32, y: u32) -> bool {
     matches!((x, y), (10..20, 10..70) | (20..60, 10..20) | (20..40, 35..45))
@@ -40,12 +43,14 @@ fn assert_is_f(scratch: &Scratch, input: &str) {
 #[derive(Clone)]
 struct Page {
     samples: Vec<u8>,
+    /// If there are any, they take the place of the strip.
+    tiles: Vec<Vec<u8>>,
     tags: std::collections::BTreeMap<u16, Vec<u16>>,
 }
 
 impl Page {
     fn grey(picture: &GrayImage) -> Self {
-        let page = Self { samples: picture.to_vec(), tags: Default::default() };
+        let page = Self { samples: picture.to_vec(), tiles: Vec::new(), tags: Default::default() };
         page.with(256, &[picture.width() as u16])
             .with(257, &[picture.height() as u16])
             .with(258, &[8])
@@ -78,11 +83,20 @@ fn tiff(pages: &[Page], is_big: bool, is_little_endian: bool) -> Vec<u8> {
     file.extend(number(0, wide));
     for page in pages {
         let mut tags: std::collections::BTreeMap<u16, (usize, usize, Vec<u8>)> = Default::default();
-        tags.insert(273, (4, 1, number(file.len(), 4)));
-        tags.insert(279, (4, 1, number(page.samples.len(), 4)));
-        file.extend(&page.samples);
+        let chunks = if page.tiles.is_empty() { std::slice::from_ref(&page.samples) } else { &page.tiles };
+        let [places, sizes] = if page.tiles.is_empty() { [273, 279] } else { [324, 325] };
+        for chunk in chunks {
+            for (tag, value) in [(places, file.len()), (sizes, chunk.len())] {
+                tags.entry(tag).or_insert((4, chunks.len(), Vec::new())).2.extend(number(value, 4));
+            }
+            file.extend(chunk);
+        }
         for (&tag, values) in &page.tags {
-            let (kind, count, size) = if matches!(tag, 282 | 283) { (5, 1, 4) } else { (3, values.len(), 2) };
+            let (kind, count, size) = match tag {
+                282 | 283 => (5, 1, 4),
+                NO_DATA => (2, values.len(), 1),
+                _ => (3, values.len(), 2),
+            };
             tags.insert(
                 tag,
                 (kind, count, values.iter().flat_map(|&value| number(value.into(), size)).collect()),
@@ -359,4 +373,66 @@ fn a_watcher_stops_a_picture_while_it_is_decoded() {
     };
     let outcome = Inputs::new([scratch.path("noise.png")]).watched(watcher).read(|_| Ok(()));
     assert!(matches!(outcome, Err(Error::Interrupted)), "{outcome:?}");
+}
+
+/// One tile's samples, as the `tiff` crate compresses a strip.
+fn in_lzw(samples: &[u8]) -> Vec<u8> {
+    use tiff::encoder::compression::{CompressionAlgorithm, Lzw};
+    let mut packed = Vec::new();
+    Lzw.write_to(&mut packed, samples).unwrap();
+    packed
+}
+
+#[test]
+fn tiles_are_read_in_lzw_and_in_planes() {
+    let scratch = Scratch::new();
+    for side in [16, 48, 128] {
+        let tile = |left: u32, top: u32| {
+            let samples =
+                GrayImage::from_fn(side, side, |x, y| Luma([255 * u8::from(is_f(left + x, top + y))]));
+            in_lzw(&samples)
+        };
+        let starts = |length: u32| (0..length).step_by(side as usize);
+        let tiles: Vec<_> =
+            starts(HEIGHT).flat_map(|top| starts(WIDTH).map(move |left| tile(left, top))).collect();
+        let page = Page::grey(&f(0, 255)).with(259, &[5]).with(322, &[side as u16]).with(323, &[side as u16]);
+        let planes = page.clone().with(258, &[8; 3]).with(262, &[2]).with(277, &[3]).with(284, &[2]);
+        for page in [Page { tiles: [&*tiles; 3].concat(), ..planes }, Page { tiles, ..page }] {
+            scratch.write("tiled.tif", tiff(&[page], false, true));
+            assert_is_f(&scratch, "tiled.tif");
+        }
+    }
+}
+
+#[test]
+fn hot_pixels_missing_values_and_opacity_do_not_set_the_range_of_tones() {
+    let scratch = Scratch::new();
+    let pixels = || (0..WIDTH * HEIGHT).map(|at| (at, is_f(at % WIDTH, at / WIDTH)));
+    let tone = |at: u32, is_ink: bool| (if is_ink { 200 } else { 40 }) + (at * at % 7) as u16;
+    let hot = |(at, is_ink)| {
+        if at % 131 == 5 && at % WIDTH > 44 && at / WIDTH > 24 { u16::MAX } else { tone(at, is_ink) }
+    };
+    let missing = |(at, is_ink)| if at < 4 * WIDTH { -9999.0 } else { f32::from(tone(at, is_ink)) / 9.0 };
+    let opaque = |(at, is_ink)| [f32::from(tone(at, is_ink)), 50.0, 50.0, 1.0];
+    let page = || Page::grey(&f(0, 255));
+    let colour = |channels: usize, bits| {
+        page().with(262, &[2]).with(277, &[channels as u16]).with(258, &vec![bits; channels])
+    };
+    let pages = [
+        page().with(258, &[16]).of(pixels().map(hot).flat_map(u16::to_le_bytes)),
+        colour(3, 16).of(pixels().flat_map(|pixel| [hot(pixel); 3]).flat_map(u16::to_le_bytes)),
+        page()
+            .with(258, &[32])
+            .with(339, &[3])
+            .with(NO_DATA, &b"-9999\0".map(u16::from))
+            .of(pixels().map(missing).flat_map(f32::to_le_bytes)),
+        colour(4, 32)
+            .with(339, &[3; 4])
+            .with(338, &[2])
+            .of(pixels().flat_map(opaque).flat_map(f32::to_le_bytes)),
+    ];
+    for (number, page) in pages.into_iter().enumerate() {
+        scratch.write(&format!("{number}.tif"), tiff(&[page], false, true));
+        assert_is_f(&scratch, &format!("{number}.tif"));
+    }
 }

@@ -6,6 +6,7 @@ mod png;
 mod samples;
 mod tiff;
 mod tiff_directory;
+mod tiff_tiles;
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Read, Seek};

@@ -73,22 +73,27 @@ impl Picture {
     }
 }
 
-/// The values that become black and white.
-fn range(values: impl Iterator<Item = f64>, count: usize) -> (f64, f64) {
-    /// This many hot or dead pixels at each end do not set the range.
+/// The values that become black and white. A hot or a dead pixel does not set them, as its neighbour is unlike it.
+pub(super) fn range(values: impl Iterator<Item = f64> + Clone, count: usize) -> (f64, f64) {
+    /// Nor do this many pairs of them at each end.
     const STRAYS: usize = 8;
-    // Of a large picture, about a million values are looked at. An odd step meets every column alike.
-    let mut finite: Vec<f64> = values.step_by(count >> 20 | 1).filter(|value| value.is_finite()).collect();
-    for strays in [STRAYS, 0] {
-        if let Some(last) = finite.len().checked_sub(2 * strays + 1).map(|rest| rest + strays) {
-            let low = *finite.select_nth_unstable_by(strays, f64::total_cmp).1;
-            let high = *finite.select_nth_unstable_by(last, f64::total_cmp).1;
-            if low < high {
-                return (low, high);
-            }
+    // Of a large picture, about a million pairs are looked at. An odd step meets every column alike.
+    let step = count >> 20 | 1;
+    let pairs = values.clone().step_by(step).zip(values.clone().skip(1).step_by(step));
+    let pairs = pairs.filter(|(one, next)| one.is_finite() && next.is_finite());
+    let (mut lesser, mut greater): (Vec<f64>, Vec<f64>) =
+        pairs.map(|(one, next)| (one.min(next), one.max(next))).unzip();
+    if lesser.len() > 2 * STRAYS {
+        let low = *greater.select_nth_unstable_by(STRAYS, f64::total_cmp).1;
+        let high = *lesser.select_nth_unstable_by(STRAYS, |a, b| b.total_cmp(a)).1;
+        if low < high {
+            return (low, high);
         }
     }
-    (0.0, 1.0)
+    let finite = values.filter(|value| value.is_finite());
+    let low = finite.clone().fold(f64::INFINITY, f64::min);
+    let high = finite.fold(f64::NEG_INFINITY, f64::max);
+    if low < high { (low, high) } else { (0.0, high.max(1.0)) }
 }
 
 /// A byte for each sample of 1, 2 or 4 bits. Each row starts on a new byte.

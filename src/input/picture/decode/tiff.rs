@@ -4,12 +4,12 @@ use std::io::{Read, Seek};
 
 use tiff::ColorType;
 use tiff::decoder::ifd::Value;
-use tiff::decoder::{Decoder, DecodingResult, Limits};
+use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
-use crate::input::picture::decode::samples::{Palette, unpacked};
+use crate::input::picture::decode::samples::{Palette, range, unpacked};
 use crate::input::picture::decode::tiff_directory::{self, AsGrey, PALETTE, Page, WHITE_IS_ZERO};
-use crate::input::picture::decode::{Decoded, MOST_BYTES, Picture, admit};
+use crate::input::picture::decode::{Decoded, MOST_BYTES, Picture, admit, tiff_tiles};
 use crate::input::picture::plane::Plane;
 use crate::input::picture::view::View;
 use crate::input::picture::watch::Watch;
@@ -58,10 +58,7 @@ impl<Stream: Read + Seek> Stack<Stream> {
         if pages.iter().all(|page| page.is_auxiliary) {
             pages.first_mut().ok_or("the TIFF has no page")?.is_auxiliary = false;
         }
-        let mut limits = Limits::default();
-        limits.decoding_buffer_size = MOST_BYTES as usize;
-        limits.intermediate_buffer_size = MOST_BYTES as usize;
-        let mut decoder = Decoder::new(stream)?.with_limits(limits);
+        let mut decoder = Decoder::new(stream)?.with_limits(limits());
 
         // Past 4 GB, ImageJ writes a directory for the first page alone.
         let description = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
@@ -103,7 +100,10 @@ impl<Stream: Read + Seek> Stack<Stream> {
         }
         let share = admit(width, height, channels * (bits.div_ceil(8) + 1) + 2, watch)?;
         let mut samples = DecodingResult::U8(Vec::new());
-        let layout = self.decoder.read_image_to_buffer(&mut samples)?;
+        let layout = match self.decoder.get_chunk_type() {
+            ChunkType::Strip => self.decoder.read_image_to_buffer(&mut samples)?,
+            ChunkType::Tile => tiff_tiles::read(&mut self.decoder, &mut samples, &limits(), watch)?,
+        };
         if samples.as_buffer(0).byte_len() < layout.complete_len {
             return Err(format!("its samples take more than {MOST_BYTES} bytes").into());
         }
@@ -119,9 +119,17 @@ impl<Stream: Read + Seek> Stack<Stream> {
             (DecodingResult::U8(values), 1) if bits == 1 => {
                 Picture::from_bytes(width as usize, 1, values.into_iter().map(|bit| bit * u8::MAX).collect())
             }
-            (samples, 1) => with_samples!(samples, |values| Picture::from_values(width, height, values)),
+            (samples, 1) => {
+                let no_data = self.no_data();
+                // The tag is text, with fewer digits than a float may have.
+                let known = |value: f64| if value as f32 == no_data { f64::NAN } else { value };
+                with_samples!(samples, |values| Picture::from_values(width, height, values.map(known)))
+            }
             (samples, _) => {
-                let bytes = interleaved(narrowed(samples, bits), layout.planes);
+                let bytes = match samples {
+                    DecodingResult::U8(bytes) if bits == 8 => interleaved(bytes, layout.planes),
+                    samples => with_samples!(samples, |values| narrowed(values, colour, layout.planes)),
+                };
                 in_colour(width as usize, colour, meaning, bytes)?
             }
         };
@@ -134,6 +142,13 @@ impl<Stream: Read + Seek> Stack<Stream> {
 
     fn short(&mut self, tag: Tag) -> Option<u16> {
         self.decoder.find_tag_unsigned(tag).ok()?
+    }
+
+    /// The value that GDAL gives to pixels where nothing was measured. NaN, which equals nothing, if there is none.
+    fn no_data(&mut self) -> f32 {
+        let text = self.decoder.get_tag_ascii_string(Tag::GdalNodata).unwrap_or_default();
+        // Zero is the ground already, and would leave a mask with one value.
+        text.trim().parse().ok().filter(|&value| value != 0.0).unwrap_or(f32::NAN)
     }
 
     fn fraction(&mut self, tag: Tag) -> Option<f64> {
@@ -167,16 +182,35 @@ impl<Stream: Read + Seek> Stack<Stream> {
     }
 }
 
-/// A byte for each sample. The greatest becomes 255, since a camera's 12 bits are often stored in 16.
-fn narrowed(samples: DecodingResult, bits: usize) -> Vec<u8> {
-    match samples {
-        DecodingResult::U8(bytes) if bits == 8 => bytes,
-        samples => with_samples!(samples, |values| {
-            let scale =
-                255.0 / values.clone().filter(|value| value.is_finite()).fold(f64::MIN_POSITIVE, f64::max);
-            values.map(|value| (value * scale + 0.5) as u8).collect()
-        }),
+fn limits() -> Limits {
+    let mut limits = Limits::default();
+    limits.decoding_buffer_size = MOST_BYTES as usize;
+    limits.intermediate_buffer_size = MOST_BYTES as usize;
+    limits
+}
+
+/// A byte for each sample, one pixel after another. The brightest becomes 255, since a camera's 12 bits are often
+/// stored in 16. Opacity has a scale of its own.
+fn narrowed(values: impl ExactSizeIterator<Item = f64> + Clone, colour: ColorType, planes: usize) -> Vec<u8> {
+    let channels = usize::from(colour.num_samples());
+    let count = values.len() / channels;
+    let channel = |number: usize| {
+        let (start, step) = if planes == 1 { (number, channels) } else { (number * count, 1) };
+        values.clone().skip(start).step_by(step).take(count)
+    };
+    let has_opacity = matches!(colour, ColorType::RGBA(_) | ColorType::CMYKA(_)) || channels == 2;
+    let colours = channels - usize::from(has_opacity);
+    let brightest = (0..colours).map(|number| range(channel(number), count).1).fold(0.0, f64::max);
+
+    let mut bytes = vec![0; count * channels];
+    for number in 0..channels {
+        let full = if number < colours { brightest } else { channel(number).fold(0.0, f64::max) };
+        let scale = 255.0 / full.max(f64::MIN_POSITIVE);
+        for (pixel, value) in bytes.chunks_exact_mut(channels).zip(channel(number)) {
+            pixel[number] = (value * scale + 0.5) as u8;
+        }
     }
+    bytes
 }
 
 /// From one plane after another to one pixel after another.
