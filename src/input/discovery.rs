@@ -13,6 +13,9 @@ use crate::index::StoredSource;
 use crate::shape::Origin;
 use crate::{Error, Index, Result};
 
+/// The name of the source that `-` stands for.
+pub(super) const STANDARD_INPUT: &str = "stdin";
+
 const NAME_IS_NOT_UTF8: &str = "its name is not UTF-8, and so cannot be an id; rename it";
 
 /// One thing to read.
@@ -116,7 +119,7 @@ impl<'a> Listing<'a> {
                         let cause = "it has no name to tell its format";
                         return Err(Error::undecided("standard input", cause, "format", &["FORMAT"]));
                     }
-                    (Source::spool("stdin", std::io::stdin().lock())?, Kind::File, format)
+                    (Source::spool(STANDARD_INPUT, std::io::stdin().lock())?, Kind::File, format)
                 }
                 Input::Path(path) => {
                     listing.walk(path, format, inputs.len() == 1)?;

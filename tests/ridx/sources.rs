@@ -310,3 +310,36 @@ fn no_output_replaces_a_file_that_the_index_was_made_from() {
     }
     assert_eq!(fs::read_to_string(scratch.path("b/data/series.csv")).unwrap(), tsv(5, 16, 1));
 }
+
+#[test]
+fn a_source_is_guarded_after_it_is_renamed_and_after_its_shapes_have_gone() {
+    let scratch = Scratch::new();
+    scratch.write("gone.csv", tsv(5, 16, 1));
+    scratch.write("old.csv", tsv(5, 16, 2));
+    scratch.run("create index gone.csv old.csv", 0);
+    scratch.run("delete index --where source=gone.csv", 0);
+    scratch.run("compact index", 0);
+    fs::copy(scratch.path("old.csv"), scratch.path("copy.csv")).unwrap();
+    scratch.run("export index copy.csv", 0);
+    fs::rename(scratch.path("old.csv"), scratch.path("new.csv")).unwrap();
+    for source in ["gone.csv", "new.csv"] {
+        scratch.refuses(&format!("export index {source}"), 1, &["the index was made from this file"]);
+    }
+}
+
+#[test]
+fn standard_input_does_not_replace_what_an_earlier_one_gave() {
+    let scratch = Scratch::new();
+    scratch.write("first.tsv", tsv(5, 16, 1));
+    scratch.write("second.tsv", tsv(2, 16, 2));
+    let pipe = |file: &str, line: &str| {
+        let input = fs::File::open(scratch.path(file)).unwrap();
+        let is_done = scratch.command(line).stdin(input).output().unwrap().status.success();
+        (is_done, scratch.json("info index")[0]["shapes"].as_u64().unwrap())
+    };
+    assert_eq!(pipe("first.tsv", "create index - --as series"), (true, 5));
+    assert_eq!(pipe("second.tsv", "append index - --as series --replace"), (false, 5));
+    for _ in 0..2 {
+        assert_eq!(pipe("second.tsv", "append index - --as series --replace --id-prefix b/"), (true, 7));
+    }
+}

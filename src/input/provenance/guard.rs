@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::memory::Memory;
+use crate::input::source::Source;
 use crate::{Index, Result, Snapshot};
 
 /// Tables of metadata count too. `real` is the real path of a file that exists.
@@ -26,14 +27,15 @@ fn is_source_of_one(snapshot: &Snapshot, real: &Path) -> Result<bool> {
     {
         return Ok(true);
     }
-    let mut keyed_files = memory
+    let mut files = memory
         .readings
         .iter()
-        .flat_map(|reading| reading.keyed_files.iter().flat_map(|place| memory.paths(reading, place)));
-    if keyed_files.any(|path| leads_there(&path)) {
+        .flat_map(|reading| reading.files.iter().flat_map(|place| memory.paths(reading, place)));
+    if files.any(|path| leads_there(&path)) {
         return Ok(true);
     }
     let file_name = real.file_name().unwrap_or_default().to_string_lossy();
+    let fingerprint = Source::file(real, real.display().to_string())?.fingerprint().ok();
     for source in snapshot.sources()? {
         let mut paths: Vec<PathBuf> = match &source.origin {
             Some(origin) => memory.paths(memory.reading_of(origin)?, &origin.place).into(),
@@ -44,8 +46,11 @@ fn is_source_of_one(snapshot: &Snapshot, real: &Path) -> Result<bool> {
         };
         paths.dedup();
         let has_same_name = source.name.ends_with(&*file_name);
-        // A source that is not where it was may have been moved here.
-        let may_have_moved = || has_same_name && !paths.iter().any(|path| path.exists());
+        let has_same_contents =
+            source.origin.as_ref().is_some_and(|origin| Some(origin.fingerprint) == fingerprint);
+        // A source that is not where it was may have been moved here, or renamed.
+        let may_have_moved =
+            || (has_same_name || has_same_contents) && !paths.iter().any(|path| path.exists());
         if paths.iter().any(|path| (has_same_name || path.is_symlink()) && leads_there(path))
             || may_have_moved()
         {

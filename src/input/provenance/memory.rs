@@ -22,8 +22,9 @@ pub(super) struct Reading {
     pub labels_by_folder: bool,
     /// The places of the folders that were given.
     pub folders: BTreeSet<String>,
-    /// The places of the files, but for pictures, that were read by a key. Later files may take over all their shapes.
-    pub keyed_files: BTreeSet<String>,
+    /// The places of its files but for pictures, so that no output replaces one whose shapes have all gone.
+    #[serde(default)]
+    pub files: BTreeSet<String>,
     /// The fields that did not come from the files.
     pub joined: BTreeSet<String>,
 }

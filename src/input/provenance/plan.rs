@@ -8,11 +8,14 @@ use super::memory::Memory;
 use super::place::RealPaths;
 use super::recall::{KnownFolders, Recalled};
 use crate::index::StoredSource;
-use crate::input::discovery::{Group, Item, Whereabouts};
+use crate::input::discovery::{Group, Item, STANDARD_INPUT, Whereabouts};
 use crate::input::naming::Leniency;
 use crate::input::settings::{self, ID_PREFIX, KEY, METADATA, Settings};
 use crate::input::{Format, Inputs, Summary};
 use crate::{Error, Result, Snapshot, Writer};
+
+/// The most files that a reading with no key names. Every commit writes their places again.
+const NOTED_FILES: usize = 1000;
 
 pub(in crate::input) struct Planner<'a> {
     given: &'a Inputs,
@@ -133,6 +136,9 @@ impl<'a> Planner<'a> {
         let mut recognised = Vec::with_capacity(entries.len());
         for mut entry in entries {
             self.given.check_stop()?;
+            if replace {
+                self.check_stream(&entry)?;
+            }
             let mut sources =
                 entry.file().map(|file| recogniser.stored_as(file)).transpose()?.unwrap_or_default();
             entry.stored = sources.pop();
@@ -167,6 +173,24 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(recognised)
+    }
+
+    /// Standard input has one name whatever it holds, so without a key or a prefix it stands for nothing that is stored.
+    fn check_stream(&self, entry: &Entry) -> Result<()> {
+        let source = &entry.item.source;
+        let is_unnamed =
+            entry.real.is_none() && *source.name == *STANDARD_INPUT && self.prefix(entry).is_empty();
+        if is_unnamed
+            && !self.has_key(entry.recalled)
+            && !self.index.sources_named(STANDARD_INPUT)?.is_empty()
+        {
+            let cause = format!(
+                "the index has shapes from an earlier standard input, which may have held other data. To replace them, \
+                 first delete where source={STANDARD_INPUT}. Or keep both"
+            );
+            return Err(source.undecided(cause, ID_PREFIX, &["TEXT"]));
+        }
+        Ok(())
     }
 
     fn prefix(&self, entry: &Entry) -> &str {
@@ -291,12 +315,14 @@ impl<'a> Planner<'a> {
             if let Some(real) = real {
                 let reading = self.memory.number_of(&to_remember, item.label.is_some());
                 self.note_folder(&item, &real, reading)?;
-                if options.naming.key.is_some() && item.format != Some(Format::Picture) {
-                    let place = self.memory.place(&real);
-                    self.memory.readings[reading].keyed_files.insert(place);
+                let place = self.memory.place(&real);
+                let files = &mut self.memory.readings[reading].files;
+                let has_room = options.naming.key.is_some() || files.len() < NOTED_FILES;
+                if item.format != Some(Format::Picture) && has_room {
+                    files.insert(place.clone());
                 }
                 self.used.insert((reading, recalled.reading()));
-                item.whereabouts = Some(Whereabouts::new(self.memory.place(&real), reading, stored));
+                item.whereabouts = Some(Whereabouts::new(place, reading, stored));
             }
             items.push(item);
         }
