@@ -173,7 +173,7 @@ impl Summary {
         if self.furniture > 0 {
             let things = counted(self.furniture, "thing");
             lines.push(format!(
-                "Left out {things} for being square, as rulers and cards are, or off the sheet."
+                "Left out {things} for being square, as rulers and cards are, thin, as writing is, or off the sheet."
             ));
         }
         lines.extend(self.unreadable.iter().map(|error| format!("Skipped {error}")));

@@ -37,8 +37,9 @@ impl Scene {
     /// With light that falls off to the left, and noise.
     fn save(mut self, scratch: &Scratch, name: &str) {
         let mut random = fastrand::Rng::with_seed(1);
+        let width = f64::from(self.0.width());
         for (x, _, pixel) in self.0.enumerate_pixels_mut() {
-            let light = 0.85 + 0.15 * f64::from(x) / 480.0;
+            let light = 0.85 + 0.15 * f64::from(x) / width;
             pixel.0 = pixel.0.map(|channel| (f64::from(channel) * light + 6.0 * random.f64()) as u8);
         }
         self.0.save(scratch.path(name)).unwrap();
@@ -78,11 +79,25 @@ fn the_specimen_wins_over_what_it_lies_on_and_what_lies_beside_it() {
     let ruler = block(30.0, 270.0, 420.0, 50.0);
     let tick = |x: f64, y: f64| ruler(x, y) && x % 12.0 < 2.0 && y - 0.04 * x < 285.0;
     let card = block(320.0, 200.0, 130.0, 130.0);
+    let aslant = |x: f64, y: f64| (30.0..330.0).contains(&y) && (x - 240.0).abs() < 110.0 + 0.35 * y;
     let scenes = [
         ("sheet", Scene::new(TABLE).with(PAPER, block(60.0, 30.0, 360.0, 290.0))),
         ("cut sheet", Scene::new(INK).with(PAPER, block(30.0, -40.0, 520.0, 370.0))),
         ("small sheet", Scene::new(TABLE).with(PAPER, block(140.0, 85.0, 130.0, 125.0))),
         ("dish", Scene::new(TABLE).with(PAPER, disc(240.0, 180.0, 170.0))),
+        ("sheet aslant", Scene::new(TABLE).with(PAPER, aslant)),
+        ("blue sheet aslant", Scene::new(TABLE).with([120, 170, 240], aslant)),
+        ("cut dish", Scene::new(INK).with(PAPER, disc(230.0, 165.0, 190.0))),
+        (
+            "rounded tray",
+            Scene::new(INK).with(PAPER, |x, y| {
+                ((x - 240.0) / 200.0).abs().powi(3) + ((y - 180.0) / 150.0).abs().powi(3) < 1.0
+            }),
+        ),
+        (
+            "ruled paper",
+            Scene::new(PAPER).with([130, 150, 200], |x, y| y % 24.0 < 2.0 || (60.0..62.0).contains(&x)),
+        ),
         ("corners", Scene::new([0; 3]).with(PAPER, disc(240.0, 180.0, 260.0))),
         ("ruler", Scene::new(PAPER).with(INK, &ruler).with(PAPER, tick)),
         (
@@ -123,6 +138,79 @@ fn a_rectangle_alone_is_the_specimen_and_the_ground_seen_through_it_is_a_hole() 
     let read = scratch.read("marked.jpg");
     assert_is(&read[0], [240.0, 180.0], SPECIMEN * 1e4);
     assert_eq!(measure(&read[0], "holes"), 0.0);
+}
+
+#[test]
+fn a_plain_specimen_with_a_mark_on_it_is_no_tray() {
+    let scratch = Scratch::new();
+    let egg = |x: f64, y: f64| (x - 240.0).hypot((y - 180.0) * (1.3 + (x - 240.0) / 600.0)) < 170.0;
+    let area = (0..480 * 360).filter(|at| egg(f64::from(at % 480), f64::from(at / 480))).count() as f64;
+    for (colour, is_doubted) in [([190, 200, 60], false), (PAPER, true)] {
+        Scene::new([40, 60, 150])
+            .with(colour, egg)
+            .with(INK, specimen(240.0, 180.0, 30.0))
+            .save(&scratch, "egg.jpg");
+        let read = scratch.read("egg.jpg");
+        assert!((measure(&read[0], "area") / area - 1.0).abs() < 0.03, "{:?}", read[0].metadata);
+        assert_eq!(read[0].metadata.contains_key("doubt"), is_doubted);
+    }
+
+    let dark_leaf = Scene::new(PAPER).with([15, 25, 12], egg);
+    dark_leaf.with([200, 170, 50], specimen(240.0, 180.0, 30.0)).save(&scratch, "lesion.jpg");
+    assert!((measure(&scratch.read("lesion.jpg")[0], "area") / area - 1.0).abs() < 0.03);
+}
+
+#[test]
+fn a_ruler_that_touches_the_specimen_is_cut_off_but_a_part_of_its_own_colour_is_not() {
+    let scratch = Scratch::new();
+    let bar = block(60.0, 218.0, 380.0, 40.0);
+    let leaf = specimen(240.0, 160.0, 60.0);
+    Scene::new(PAPER).with(LEAF, leaf).with(INK, &bar).save(&scratch, "ruler.jpg");
+    let read = scratch.read("ruler.jpg");
+    assert_is(&read[0], [240.0, 160.0], SPECIMEN * 3600.0);
+    assert_eq!(read[0].metadata["doubt"], Value::from("it touches a ruler, which was cut off"));
+
+    Scene::new(PAPER).with(LEAF, leaf).with(LEAF, &bar).save(&scratch, "part.jpg");
+    assert!(measure(&scratch.read("part.jpg")[0], "area") > 0.95 * (SPECIMEN * 3600.0 + 380.0 * 40.0));
+}
+
+#[test]
+fn all_objects_leaves_out_thin_strokes_and_keeps_specimens_in_other_light() {
+    let scratch = Scratch::new();
+    let mut scene = Scene::new([0; 3]);
+    for (x, _, pixel) in scene.0.enumerate_pixels_mut() {
+        pixel.0 = [20 + (x * x / 2000) as u8; 3];
+    }
+    for number in 0..8 {
+        scene = scene.with([240; 3], specimen(40.0 + 57.0 * f64::from(number), 180.0, 14.0));
+    }
+    scene.with([240; 3], block(100.0, 80.0, 50.0, 3.0)).save(&scratch, "row.png");
+    assert_eq!(scratch.read("row.png --objects all").len(), 8);
+}
+
+#[test]
+fn a_mask_in_a_figure_s_margins_is_its_shape_and_a_plate_keeps_its_hole() {
+    let scratch = Scratch::new();
+    let panel =
+        || Scene::new([255; 3]).with([0; 3], |x, y| (60.0..420.0).contains(&x) && (40.0..320.0).contains(&y));
+    let star = |x: f64, y: f64| {
+        (x - 240.0).hypot(y - 180.0) < 70.0 * (1.0 + 0.25 * (5.0 * (y - 180.0).atan2(x - 240.0)).cos())
+    };
+    panel().with([255; 3], star).0.save(scratch.path("figure.png")).unwrap();
+    assert_is(&scratch.read("figure.png")[0], [240.0, 180.0], SPECIMEN * 4900.0);
+    panel().with([255; 3], disc(240.0, 180.0, 70.0)).0.save(scratch.path("plate.png")).unwrap();
+    assert_is(&scratch.read("plate.png")[0], [240.0, 180.0], 360.0 * 280.0 - PI * 4900.0);
+}
+
+#[test]
+fn a_leaf_with_a_midrib_as_pale_as_the_paper_is_whole() {
+    let scratch = Scratch::new();
+    let leaf = specimen(720.0, 540.0, 360.0);
+    // The crack is open in the photograph, and blurred shut on its small copy.
+    Scene(RgbImage::from_pixel(1440, 1080, Rgb(PAPER)))
+        .with(LEAF, |x, y| leaf(x, y) && (y - 540.0).abs() > 2.0)
+        .save(&scratch, "leaf.png");
+    assert_is(&scratch.read("leaf.png")[0], [720.0, 540.0], SPECIMEN * 360.0 * 360.0);
 }
 
 fn two_leaves(scratch: &Scratch, name: &str) {

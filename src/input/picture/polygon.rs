@@ -7,7 +7,7 @@ use crate::input::picture::plane::{Plane, Window};
 pub(in crate::input) type Point = [f64; 2];
 
 /// Each side's two ends.
-fn sides(ring: &[Point]) -> impl Iterator<Item = (Point, Point)> + Clone {
+pub(in crate::input) fn sides(ring: &[Point]) -> impl Iterator<Item = (Point, Point)> + Clone {
     let closing = ring.last().copied().zip(ring.first().copied());
     ring.windows(2).map(|pair| (pair[0], pair[1])).chain(closing)
 }
@@ -223,4 +223,39 @@ pub(in crate::input) fn is_ellipse(ring: &[Point]) -> bool {
         (deviations / 2.0 - 1.0).abs() < TOLERANCE + PIXELS / radius
     };
     ring.iter().filter(is_on_rim).count() * 10 > ring.len() * 9
+}
+
+/// The corners of the least convex ring round some points, by Andrew's method. It turns from x toward y.
+pub(in crate::input) fn hull(points: &[Point]) -> Vec<Point> {
+    let mut sorted = points.to_vec();
+    sorted.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+    let mut hull: Vec<Point> = Vec::new();
+    for _half in 0..2 {
+        let start = hull.len();
+        for &point in &sorted {
+            while let [.., a, b] = hull[start..]
+                && (b[0] - a[0]) * (point[1] - a[1]) <= (b[1] - a[1]) * (point[0] - a[0])
+            {
+                hull.pop();
+            }
+            hull.push(point);
+        }
+        hull.pop();
+        sorted.reverse();
+    }
+    hull
+}
+
+/// How far a point is inside a hull. It is negative outside.
+pub(in crate::input) fn depth_in(hull: &[Point], [x, y]: Point) -> f64 {
+    let inward =
+        |(a, b): (Point, Point)| ((b[0] - a[0]) * (y - a[1]) - (b[1] - a[1]) * (x - a[0])) / distance(a, b);
+    sides(hull).map(inward).fold(f64::INFINITY, f64::min)
+}
+
+/// Whether a hull is the same after half a turn, to within `tolerance`.
+pub(in crate::input) fn is_symmetric(hull: &[Point], tolerance: f64) -> bool {
+    let Bounds { least, most } = Bounds::of(hull);
+    let opposite = |corner: &Point| [0, 1].map(|axis| least[axis] + most[axis] - corner[axis]);
+    hull.iter().all(|corner| depth_in(hull, opposite(corner)) > -tolerance)
 }

@@ -5,7 +5,7 @@ use crate::input::picture::labels::only_value;
 use crate::input::picture::pixels::{Channels, Colour, Pixels, brightness, difference, median_colour};
 use crate::input::picture::plane::{Plane, Window, quantile};
 use crate::input::picture::polygon::{self, Bounds};
-use crate::input::picture::trace::{self, Object};
+use crate::input::picture::trace::{self, Object, Ring};
 use crate::input::picture::watch::Watch;
 
 /// How far noise may take a pixel from its tone.
@@ -98,6 +98,14 @@ impl Silhouette {
         let has_company = self.objects.iter().filter(|object| object.outline.area >= speck).count() > 1;
         let has_load = largest.holes.iter().any(|hole| hole.area > 0.005 * outline.area);
         let is_frame = has_load && outline.area > FRAMED * self.whole.area() as f64;
+        // A plate's holes are round or square. One of any other form is the shape, in a figure with margins.
+        let is_figure = |hole: &Ring| {
+            hole.area > 0.02 * outline.area
+                && hole.area < 0.9 * polygon::area(&polygon::hull(&hole.points))
+                && polygon::squareness(&hole.points, self.whole) < 0.4
+        };
+        let is_frame = is_frame
+            || (3.0 * outline.area > self.whole.area() as f64 && largest.holes.iter().any(is_figure));
         let length = Bounds::of(&outline.points).longer_side();
         let is_bar = length * length > 6.0 * outline.area
             && 3.0 * length > self.whole.width.min(self.whole.height) as f64;

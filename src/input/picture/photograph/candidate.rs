@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 
 use crate::input::picture::photograph::measure::{Measure, Tone};
 use crate::input::picture::photograph::scene::Scene;
-use crate::input::picture::pixels::{Colour, median_colour, to_byte};
+use crate::input::picture::pixels::{Colour, difference, median_colour, to_byte};
 use crate::input::picture::plane::{Plane, Window};
 use crate::input::picture::polygon::{self, Point};
 use crate::input::picture::watch::Watch;
@@ -59,6 +59,7 @@ pub(super) struct Candidate {
     scene: Window,
     outline: OnceCell<Vec<Point>>,
     corners: OnceCell<Vec<Point>>,
+    hull: OnceCell<Vec<Point>>,
     squareness: OnceCell<f64>,
 }
 
@@ -85,6 +86,10 @@ impl Candidate {
 
     pub fn outline(&self) -> &[Point] {
         self.outline.get_or_init(|| self.sides.iter().map(|&side| self.middle(side)).collect())
+    }
+
+    pub fn hull(&self) -> &[Point] {
+        self.hull.get_or_init(|| polygon::hull(self.outline()))
     }
 
     pub fn squareness(&self) -> f64 {
@@ -131,6 +136,43 @@ impl Candidate {
     pub fn is_noise(&self, scene: &Scene) -> bool {
         let is_tiny = self.area < 0.002 * scene.whole().area() as f64;
         self.edge < scene.sharp_edge() && (is_tiny || self.raggedness > 1.3)
+    }
+
+    /// Whether it is a piece of a patterned ground, such as graph paper or gravel: the same colour, and many other
+    /// edges, lie on both sides of its outline.
+    pub fn is_pattern(&self, scene: &Scene) -> bool {
+        /// The bands on each side are this deep, in the scene's pixels.
+        const BAND: u8 = 12;
+        /// A smaller thing has no room for a band.
+        const LEAST_SHARE: f64 = 0.03;
+
+        if self.area < LEAST_SHARE * scene.whole().area() as f64 {
+            return false;
+        }
+        let band = |side: f64| {
+            let across = move |at: Crossing| (3..=BAND).map(move |depth| at.out_by(side * f64::from(depth)));
+            self.crossings(64).flat_map(across)
+        };
+        let colour = |side| median_colour(band(side).map(|point| scene.colours.nearest(point)));
+        let is_busy = |side| {
+            let is_edge = |point: &Point| f64::from(scene.gradient.nearest(*point)) > self.edge / 2.0;
+            4 * band(side).filter(is_edge).count() > band(side).count()
+        };
+        is_busy(1.0) && is_busy(-1.0) && f64::from(difference(colour(-1.0), colour(1.0))) < self.edge / 2.0
+    }
+
+    /// Whether much of its outline is straight, thin lines, with the same colour on both sides.
+    pub fn is_ruled(&self, scene: &Scene) -> bool {
+        /// Past any line, in the scene's pixels.
+        const DEPTH: f64 = 6.0;
+        let is_on_line = |at: &Crossing| {
+            let [inside, outside] = [-DEPTH, DEPTH].map(|depth| scene.colours.nearest(at.out_by(depth)));
+            f64::from(difference(inside, outside)) < self.edge / 3.0
+        };
+        let is_large = self.area > (4.0 * DEPTH).powi(2);
+        is_large
+            && 2 * self.crossings(32).filter(is_on_line).count() > self.crossings(32).count()
+            && self.squareness() > 0.3
     }
 
     /// To within a pixel or so.
@@ -401,6 +443,7 @@ impl Contours {
             scene: Window::whole(stride - 2, self.rungs.height() - 2),
             outline: OnceCell::new(),
             corners: OnceCell::new(),
+            hull: OnceCell::new(),
             squareness: OnceCell::new(),
         })
     }

@@ -1,6 +1,7 @@
 //! Which thing in a photograph is the specimen.
 
 use crate::input::picture::photograph::candidate::Candidate;
+use crate::input::picture::photograph::measure::is_whitish;
 use crate::input::picture::photograph::rank::Ranking;
 use crate::input::picture::photograph::scene::Scene;
 use crate::input::picture::polygon::{self, Point};
@@ -52,6 +53,9 @@ pub(super) fn likeliest<'a>(scene: &'a Scene, candidates: &'a [Candidate]) -> Op
         if most < FAR * best || candidate.is_noise(scene) || !ranking.is_free(candidate) {
             continue;
         }
+        if ranking.is_ground(candidate) {
+            continue;
+        }
         if ranking.is_carrier(candidate) {
             ranking.set_aside(candidate);
             carriers.push(candidate);
@@ -67,11 +71,14 @@ pub(super) fn likeliest<'a>(scene: &'a Scene, candidates: &'a [Candidate]) -> Op
     let (winner, others) = things.split_first()?;
     let mut specimen = winner.candidate;
     // A card that wins with something large on it is the specimen's own small sheet.
-    if specimen.is_square()
-        && let Some(load) = ranking.load(specimen, 0.4, 0.03)
-        && !load.is_square()
-        && (load.edge > specimen.edge || ranking.is_plain(specimen))
-    {
+    let load = if specimen.is_square() {
+        ranking
+            .load(specimen, 0.4, 0.03)
+            .filter(|load| load.edge > specimen.edge || ranking.is_plain(specimen))
+    } else {
+        ranking.load_of_blank(specimen, 0.03).filter(|_| specimen.area > 0.02 * scene.whole().area() as f64)
+    };
+    if let Some(load) = load.filter(|load| !load.is_square()) {
         carriers.insert(0, specimen);
         specimen = load;
     }
@@ -82,6 +89,8 @@ pub(super) fn likeliest<'a>(scene: &'a Scene, candidates: &'a [Candidate]) -> Op
         carrier.on_border == 0.0 && specimen.area < 0.01 * carrier.area && carrier.is_made(scene)
     }) {
         Some("it may be a mark on a larger object")
+    } else if may_carry(specimen, &ranking, scene) {
+        Some("it may be what the specimen lies on")
     } else if specimen.area < 0.0003 * scene.whole().area() as f64 {
         Some("it may be only a speck")
     } else if specimen.on_border > 0.25 {
@@ -97,6 +106,14 @@ pub(super) fn likeliest<'a>(scene: &'a Scene, candidates: &'a [Candidate]) -> Op
         runners_up.insert(rivals, carrier);
     }
     Some(Choice { specimen, runners_up, rivals, doubt })
+}
+
+/// Whether it is large, plain and white, with something sizeable on it, though it has no carrier's form.
+fn may_carry(candidate: &Candidate, ranking: &Ranking, scene: &Scene) -> bool {
+    candidate.area > 0.2 * scene.whole().area() as f64
+        && is_whitish(candidate.colour(scene))
+        && ranking.is_plain(candidate)
+        && ranking.load(candidate, 0.3, 0.02).is_some()
 }
 
 /// From 1 at the centre to a fifth in a corner.
@@ -126,7 +143,8 @@ pub(super) fn picked<'a>(
     // Only what lies at the point counts as a load, so a pick beside a mark gives the thing that the mark is on.
     let mut ranking = Ranking::new(scene, candidates.iter().filter(is_at_point));
     let carries = |candidate: &Candidate| {
-        ranking.is_carrier(candidate)
+        ranking.is_ground(candidate)
+            || ranking.is_carrier(candidate)
             || (ranking.is_plain(candidate) && ranking.load(candidate, 0.4, 0.02).is_some())
     };
     let rank = ranking.candidates.iter().position(|candidate| !carries(candidate))?;

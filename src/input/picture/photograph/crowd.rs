@@ -22,13 +22,26 @@ const SPECK_OF_PICTURE: f64 = 0.001;
 /// A stain has less than this share of the typical specimen's edge.
 const STAIN: f64 = 0.25;
 
+/// The sides of pixels along a unit of an outline's length, over all directions.
+const SIDES_IN_A_PIXEL: f64 = 1.27;
+
 struct Thing<'a> {
     candidate: &'a Candidate,
     objects: Vec<Object>,
     colour: Colour,
     ground: Colour,
+    /// It is square, or is made of ruled lines.
+    looks_made: bool,
     /// It lies on a sheet, a tray or a dish.
     is_carried: bool,
+}
+
+impl Thing<'_> {
+    /// The mean width of a line, or the radius of a disc.
+    fn width(&self) -> f64 {
+        let sides = self.candidate.outline().len() as f64 / self.candidate.raggedness;
+        2.0 * SIDES_IN_A_PIXEL * self.candidate.area / sides
+    }
 }
 
 pub(super) fn gather(
@@ -42,17 +55,22 @@ pub(super) fn gather(
     let Some(typical) = Typical::of(&things) else {
         return Ok(crowd);
     };
-    let speck = f64::min(SPECK_OF_TYPICAL * typical.area, SPECK_OF_PICTURE * scene.whole().area() as f64);
+    let small = SPECK_OF_PICTURE * scene.whole().area() as f64;
+    let speck = f64::min(SPECK_OF_TYPICAL * typical.area, small);
     let full_size_speck = speck * (scene.factor as f64).powi(2);
     let floor = Floor::round(
         things.iter().filter(|thing| typical.is_twin(thing)).map(|thing| thing.candidate),
         scene,
     );
     for thing in things {
-        if thing.candidate.area < speck || thing.candidate.edge < STAIN * typical.edge {
+        if thing.candidate.area < speck
+            || thing.candidate.edge < STAIN * typical.edge
+            || typical.is_ground(&thing)
+        {
             continue;
         }
-        if typical.admits(&thing) && (typical.is_twin(&thing) || floor.bears(thing.candidate)) {
+        let is_stroke = thing.candidate.area < small && typical.dwarfs_in_width(&thing);
+        if !is_stroke && typical.admits(&thing) && (typical.is_twin(&thing) || floor.bears(thing.candidate)) {
             let objects = thing.objects.into_iter();
             crowd.objects.extend(objects.filter(|object| object.outline.area >= full_size_speck));
         } else {
@@ -83,6 +101,9 @@ fn things<'a>(
             continue;
         }
         watch.check()?;
+        if ranking.is_ground(candidate) {
+            continue;
+        }
         if ranking.is_carrier(candidate) {
             ranking.set_aside(candidate);
             carriers.push(candidate);
@@ -98,6 +119,7 @@ fn things<'a>(
             objects,
             colour: candidate.colour(scene),
             ground: candidate.ground(scene),
+            looks_made: candidate.is_square() || candidate.is_ruled(scene),
             is_carried: false,
         });
     }
@@ -123,12 +145,13 @@ fn is_margin(candidate: &Candidate, scene: &Scene) -> bool {
 /// How much a thing counts toward what is typical. It grows with its area, so that dust does not decide. Square things
 /// have a say only where there is nothing else of note.
 fn vote(thing: &Thing) -> f64 {
-    thing.candidate.salience.powi(2) * if thing.candidate.is_square() { 0.01 } else { 1.0 }
+    thing.candidate.salience.powi(2) * if thing.looks_made { 0.01 } else { 1.0 }
 }
 
 /// What most of the specimens are like.
 struct Typical {
     area: f64,
+    width: f64,
     edge: f64,
     colour: Colour,
     ground: Colour,
@@ -151,6 +174,7 @@ impl Typical {
         };
         (!things.is_empty()).then(|| Self {
             area: median(&|thing| thing.candidate.area),
+            width: median(&|thing| thing.width()),
             edge: median(&|thing| thing.candidate.edge),
             colour: [0, 1, 2].map(|channel| median(&|thing| thing.colour[channel].into()) as u8),
             ground: [0, 1, 2].map(|channel| median(&|thing| thing.ground[channel].into()) as u8),
@@ -160,6 +184,17 @@ impl Typical {
 
     fn has_colour_of(&self, thing: &Thing) -> bool {
         difference(thing.colour, self.colour) < difference(self.ground, self.colour) / 3
+    }
+
+    /// Whether it is only a piece of the ground that lines or specimens enclose.
+    fn is_ground(&self, thing: &Thing) -> bool {
+        difference(thing.colour, self.ground) < difference(self.colour, self.ground) / 6
+    }
+
+    /// Whether it is a line that is much thinner than the specimens, as writing, glints and scratches are.
+    fn dwarfs_in_width(&self, thing: &Thing) -> bool {
+        let width = thing.width();
+        width < 0.6 * self.width && thing.candidate.area > 6.0 * width * width
     }
 
     /// Whether it is so like the rest that it is a specimen wherever on the ground it lies.
@@ -173,10 +208,10 @@ impl Typical {
         let is_alike = thing.candidate.area < 3.0 * self.area && self.has_colour_of(thing);
         let ground = Tone::of(thing.ground);
         let usual = Tone::of(self.ground);
-        let light = if is_alike { 0.5 } else { 0.2 };
+        let light = if is_alike { 1.5 } else { 0.2 };
         let is_same_ground = ground.tint_distance(usual) < 35.0
             && (ground.light - usual.light).abs() < 25.0 + light * ground.light.min(usual.light);
         let is_beside_tray = self.is_carried && !thing.is_carried;
-        is_same_ground && !is_beside_tray && (is_alike || !thing.candidate.is_square())
+        is_same_ground && !is_beside_tray && (is_alike || !thing.looks_made)
     }
 }

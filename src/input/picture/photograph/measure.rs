@@ -29,6 +29,19 @@ impl Tone {
     }
 }
 
+/// White and grey have less tint than this, in any usual light.
+pub(super) const COLOURLESS: f32 = 30.0;
+
+/// How far a colour is from grey.
+pub(super) fn tint(colour: Colour) -> f32 {
+    Tone::of(colour).tint_distance(Tone::of([0; 3]))
+}
+
+/// Whether it might be white in some light. A dark leaf or seed shows too little colour to be told from black.
+pub(super) fn is_whitish(colour: Colour) -> bool {
+    tint(colour) < COLOURLESS && brightness(colour) > 110.0
+}
+
 /// A number for each tone. A candidate is a region in which it is above some level.
 #[derive(Clone, Copy)]
 pub(super) enum Measure {

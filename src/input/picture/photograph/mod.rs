@@ -12,11 +12,11 @@ mod floor;
 mod measure;
 mod rank;
 mod refine;
+mod ruler;
 mod scene;
 
 use crate::input::Objects;
 use crate::input::picture::find::{Found, Kind, Wanted};
-use crate::input::picture::photograph::candidate::Candidate;
 use crate::input::picture::photograph::scene::Scene;
 use crate::input::picture::pixels::Pixels;
 use crate::input::picture::watch::Watch;
@@ -49,20 +49,17 @@ pub(super) fn find(pixels: &Pixels, wanted: Wanted, watch: Watch) -> Result<Foun
         return Ok(found);
     }
 
-    let largest_piece = |candidate: &Candidate| {
-        refine::trace(pixels, &scene, candidate).map(|pieces| pieces.into_iter().next())
-    };
     let Some(choice) = choose::likeliest(&scene, &candidates) else {
         return Ok(found);
     };
-    found.objects.extend(largest_piece(choice.specimen)?);
+    found.objects.extend(refine::trace_one(pixels, &scene, choice.specimen)?);
     for object in &mut found.objects {
-        object.doubt = choice.doubt;
+        object.doubt = choice.doubt.or(object.doubt);
     }
     found.rivals = choice.rivals;
     if wanted.runners_up {
         for candidate in choice.runners_up.into_iter().take(RUNNERS_UP) {
-            found.runners_up.extend(largest_piece(candidate)?);
+            found.runners_up.extend(refine::trace_one(pixels, &scene, candidate)?);
         }
     }
     Ok(found)

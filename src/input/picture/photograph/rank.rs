@@ -1,7 +1,8 @@
 //! From candidates to things: those that stand out most and do not overlap, without what they lie on.
 
-use crate::input::picture::photograph::candidate::Candidate;
+use crate::input::picture::photograph::candidate::{Candidate, Crossing};
 use crate::input::picture::photograph::extent;
+use crate::input::picture::photograph::measure::{COLOURLESS, is_whitish, tint};
 use crate::input::picture::photograph::scene::Scene;
 use crate::input::picture::pixels::difference;
 use crate::input::picture::plane::{Plane, quantile};
@@ -13,6 +14,9 @@ const CARRIER: f64 = 0.1;
 
 /// The least that can lie on one, as a share of it.
 const TINY: f64 = 0.0005;
+
+/// The same for one that is neither square nor round.
+const SMALL: f64 = 0.005;
 
 pub(super) struct Ranking<'a> {
     scene: &'a Scene,
@@ -80,6 +84,19 @@ impl<'a> Ranking<'a> {
         polygon::paint(&mut self.taken, hole, false);
     }
 
+    /// Whether it is a piece of a patterned ground, or the lines of ruled paper with what lies across them.
+    pub fn is_ground(&self, candidate: &Candidate) -> bool {
+        let lies_across = |other: &&Candidate| {
+            (0.03 * candidate.area..candidate.area).contains(&other.area)
+                && other.edge > candidate.edge / 2.0
+                && candidate.contains(other.centre)
+                && !other.is_ruled(self.scene)
+                && !other.is_square()
+        };
+        candidate.is_pattern(self.scene)
+            || (candidate.is_ruled(self.scene) && self.candidates.iter().any(lies_across))
+    }
+
     /// Whether it is a sheet, a tray or a dish with something on it. The less a thing looks made, the more must stand
     /// out on it, or that is only a mark on a specimen.
     pub fn is_carrier(&self, candidate: &Candidate) -> bool {
@@ -93,6 +110,9 @@ impl<'a> Ranking<'a> {
                 |load: &Candidate| load.raggedness < 1.2 && load.edge > self.scene.sharp_edge() / 2.0;
             return has(0.2, TINY) || self.load(candidate, 0.0, 0.02).is_some_and(is_clean);
         }
+        if self.load_of_blank(candidate, SMALL).is_some() {
+            return true;
+        }
         // Shading and texture make contours that are ragged, or run into the border.
         let is_stray = candidate.on_border > 0.1 || candidate.raggedness > 1.3;
         if !self.is_plain(candidate) {
@@ -104,10 +124,32 @@ impl<'a> Ranking<'a> {
         }
     }
 
+    /// The specimen on a sheet that is seen aslant, or on a tray or a dish of any form. Such a thing is plain and convex.
+    /// So is a pebble with a mark on it, but that has no straight sides, and is neither white and regular nor
+    /// white under something coloured.
+    pub fn load_of_blank(&self, blank: &Candidate, least_area: f64) -> Option<&'a Candidate> {
+        if blank.area < 0.9 * polygon::area(blank.hull()) || !self.is_plain(blank) {
+            return None;
+        }
+        let load = self.load(blank, 0.2, least_area)?;
+        let tolerance = (0.012 * blank.area.sqrt()).max(1.0);
+        let has_straight_sides = (4..=8).contains(&polygon::simplified(blank.outline(), tolerance).len());
+        let is_regular = blank.on_border > 0.05 || polygon::is_symmetric(blank.hull(), 2.0 * tolerance);
+        let own = load.ground(self.scene);
+        let is_under_colour = tint(load.colour(self.scene)) > tint(own) + COLOURLESS;
+        (has_straight_sides || (is_whitish(own) && (is_regular || is_under_colour))).then_some(load)
+    }
+
     /// Makes a carrier's rim, if it is plainly a made thing's, a border of the picture: what lies along it is part of the carrier.
     pub fn set_aside(&mut self, carrier: &Candidate) {
-        if carrier.is_made(self.scene) {
-            for point in carrier.outline() {
+        let is_blank =
+            || carrier.edge > self.scene.sharp_edge() && self.load_of_blank(carrier, SMALL).is_some();
+        if carrier.is_made(self.scene) || is_blank() {
+            // A bay is the edge of something that lies across the rim.
+            let shallow = 3.0 + 0.02 * carrier.area.sqrt();
+            let hull = polygon::simplified(carrier.hull(), 1.0);
+            for point in carrier.outline().iter().filter(|&&point| polygon::depth_in(&hull, point) < shallow)
+            {
                 let window = Bounds::of([point]).window(1, self.scene.whole());
                 for y in window.top..window.bottom() {
                     self.is_rim.row_mut(y)[window.left..window.right()].fill(true);
@@ -121,9 +163,19 @@ impl<'a> Ranking<'a> {
         self.candidates.iter().copied().find(|load| {
             (least_area * carrier.area..0.75 * carrier.area).contains(&load.area)
                 && load.edge > least_edge * carrier.edge
-                && carrier.surrounds(load)
+                && (carrier.surrounds(load) || self.overhangs(load, carrier))
                 && !self.is_hole_in(load, carrier)
         })
+    }
+
+    /// Whether a large thing lies on a sheet, and just reaches its edge.
+    fn overhangs(&self, load: &Candidate, sheet: &Candidate) -> bool {
+        let is_on_sheet = |crossing: &Crossing| sheet.contains(crossing.out_by(3.0));
+        load.area > 0.02 * sheet.area
+            && sheet.is_square()
+            && 4 * load.crossings(16).filter(is_on_sheet).count() >= 3 * load.crossings(16).count()
+            && !load.is_square()
+            && self.is_plain(sheet)
     }
 
     /// Whether `inner` is only the ground, seen through `outer`.

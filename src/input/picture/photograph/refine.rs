@@ -2,6 +2,7 @@
 
 use crate::input::picture::photograph::candidate::Candidate;
 use crate::input::picture::photograph::measure::Tone;
+use crate::input::picture::photograph::ruler;
 use crate::input::picture::photograph::scene::Scene;
 use crate::input::picture::pixels::{Colour, Pixels, difference, to_byte};
 use crate::input::picture::plane::{Plane, Window, quantile};
@@ -29,9 +30,49 @@ enum Zone {
 
 /// Largest first. There may be several, since what touches on the small copy need not touch in the photograph.
 pub(super) fn trace(pixels: &Pixels, scene: &Scene, candidate: &Candidate) -> Result<Vec<Object>, String> {
+    trace_over_cracks(pixels, scene, candidate, 0.0)
+}
+
+/// The largest piece. Or all of them as one, if only long cracks part them, as a pale midrib does the halves of a leaf.
+pub(super) fn trace_one(
+    pixels: &Pixels,
+    scene: &Scene,
+    candidate: &Candidate,
+) -> Result<Option<Object>, String> {
+    /// As a share of the candidate's length.
+    const WIDEST_CRACK: f64 = 0.03;
+
+    let mut pieces = trace(pixels, scene, candidate)?;
+    let area: f64 = pieces.iter().map(|piece| piece.outline.area).sum();
+    if pieces.first().is_some_and(|largest| largest.outline.area < 0.8 * area) {
+        let apart: usize = pieces.iter().map(|piece| piece.outline.points.len()).sum();
+        let joined = trace_over_cracks(pixels, scene, candidate, WIDEST_CRACK)?;
+        if joined.first().is_some_and(|whole| {
+            whole.outline.area > 0.9 * area && (whole.outline.points.len() as f64) < 0.8 * apart as f64
+        }) {
+            pieces = joined;
+        }
+        pieces[0].doubt = Some("it seems to be in several pieces");
+    }
+    Ok(pieces.into_iter().next())
+}
+
+fn trace_over_cracks(
+    pixels: &Pixels,
+    scene: &Scene,
+    candidate: &Candidate,
+    widest_crack: f64,
+) -> Result<Vec<Object>, String> {
     let Edge { level, is_even } = Edge::of(scene, candidate);
-    let window = Bounds::of(candidate.outline()).window(REACH + 1, scene.whole());
-    let zones = zones(scene, candidate, level, window);
+    let bounds = Bounds::of(candidate.outline());
+    let crack_reach = widest_crack * bounds.longer_side() / 2.0;
+    let window = bounds.window(REACH + 1 + crack_reach.ceil() as usize, scene.whole());
+    let mut zones = zones(scene, candidate, level, window);
+    let ruler = ruler::within(scene, candidate);
+    if let Some(corners) = ruler {
+        let in_window = corners.map(|[x, y]| [x - window.left as f64, y - window.top as f64]);
+        polygon::paint(&mut zones, &in_window, Zone::Outside);
+    }
 
     let factor = scene.factor;
     let left = window.left * factor;
@@ -64,8 +105,12 @@ pub(super) fn trace(pixels: &Pixels, scene: &Scene, candidate: &Candidate) -> Re
     }
 
     // Where a specimen has pale places, a crack of one pixel would let the outline in.
-    if !is_even {
-        plane = spread(&spread(&plane, u8::max), u8::min);
+    let reach = usize::max((crack_reach * factor as f64) as usize / step, usize::from(!is_even));
+    for _ in 0..reach {
+        plane = spread(&plane, u8::max);
+    }
+    for _ in 0..reach {
+        plane = spread(&plane, u8::min);
     }
 
     let ground = candidate.ground(scene);
@@ -78,6 +123,7 @@ pub(super) fn trace(pixels: &Pixels, scene: &Scene, candidate: &Candidate) -> Re
         // A marking or a highlight is no hole.
         object.holes.retain(|hole| shows(pixels, hole, ground, tolerance));
         object.counted_area = object.outline.area - object.holes.iter().map(|hole| hole.area).sum::<f64>();
+        object.doubt = ruler.map(|_| ruler::CUT_OFF);
         objects.push(object);
     }
     objects.sort_by(|a, b| b.outline.area.total_cmp(&a.outline.area));
