@@ -115,7 +115,18 @@ impl Ring {
 
     /// The angle of another ring's best fit to this one, where their signatures of this length match at `shift`.
     pub fn angle_at(&self, other: &Self, shift: usize, length: usize) -> f64 {
-        self.fit(other, self.pair_with(other, Turns::of_shift(shift, length))).angle
+        let near = self.pair_with(other, Turns::of_shift(shift, length));
+        // A signature that is blind to fine teeth may match at a shift that lies between two of them.
+        let pairing =
+            if near.is_cut_short { self.pair_with(other, self.turns_round(other, near)) } else { near };
+        self.fit(other, pairing).angle
+    }
+
+    /// The turns within a few degrees of the one that a pairing stands for.
+    fn turns_round(&self, other: &Self, pairing: Pairing) -> Turns {
+        const DEGREES: f64 = 3.5;
+        let middle = (other.upward - self.upward - pairing.lag) * 360.0 / POINTS as f64;
+        Turns { least: middle - DEGREES, most: middle + DEGREES }
     }
 
     /// The best pairing of another ring with this one, among those that stand for these turns of it.
@@ -221,5 +232,26 @@ impl Ring {
             })
         };
         closest::Points { x: means(&self.x), y: means(&self.y) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use super::*;
+
+    #[test]
+    fn a_gear_meshes_whatever_the_shift() {
+        const TEETH: f64 = 37.0;
+        let gear = |turn: f64| {
+            let around = (0..2000).map(|t| TAU * f64::from(t) / 2000.0);
+            let vertices = around.map(|angle| Point::from_polar(25.0 + (TEETH * angle).cos(), angle + turn));
+            Ring::new(vertices.collect(), false).unwrap()
+        };
+        for shift in 0..128 {
+            let teeth = (gear(4_f64.to_radians()).angle_at(&gear(0.0), shift, 128) - 4.0) / 360.0 * TEETH;
+            assert!((teeth - teeth.round()).abs() < 0.03, "{teeth} teeth at shift {shift}");
+        }
     }
 }
