@@ -170,10 +170,11 @@ impl<'a> Ranking<'a> {
 
     /// Whether a large thing lies on a sheet, and just reaches its edge.
     fn overhangs(&self, load: &Candidate, sheet: &Candidate) -> bool {
-        let is_on_sheet = |crossing: &Crossing| sheet.contains(crossing.out_by(3.0));
+        let is_off_sheet = |crossing: &Crossing| !sheet.contains(crossing.out_by(3.0));
         load.area > 0.02 * sheet.area
             && sheet.is_square()
-            && 4 * load.crossings(16).filter(is_on_sheet).count() >= 3 * load.crossings(16).count()
+            && sheet.contains(load.centre)
+            && load.crossings(16).filter(is_off_sheet).nth(4).is_none()
             && !load.is_square()
             && self.is_plain(sheet)
     }
