@@ -31,7 +31,7 @@ fn create(signature: Signature, shapes: &[Shape]) -> ridx::Result<Snapshot> {
 
 fn search(criterion: &mut Criterion) {
     let (stored, queries) = (outlines(100_000, 1), outlines(500, 2));
-    for signature in [Signature::Radius, Signature::Multiscale] {
+    for signature in [Signature::Radius, Signature::Multiscale, Signature::Detailed] {
         let mut group = criterion.benchmark_group(signature.name());
         group.sample_size(10).bench_function("create 5,000", |bencher| {
             bencher.iter(|| create(signature, &stored[..5000]).unwrap())

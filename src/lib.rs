@@ -34,7 +34,7 @@ pub use distance::Metric;
 pub use error::{Error, Result};
 pub use index::{
     AddressSet, Answer, Condition, Deletion, Hit, Index, Info, Measurer, Neighbour, Options, Query,
-    QueryOptions, ShardListing, Shards, Snapshot, StoredShape, Writer,
+    QueryOptions, ShardListing, Shards, Snapshot, StoredShape, Weights, Writer,
 };
 pub use progress::{Progress, Stop, Watcher};
 pub use search::{Method, RowAddress, Stats};

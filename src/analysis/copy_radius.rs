@@ -2,7 +2,8 @@
 
 use crate::{Query, Result, Signature, Snapshot};
 
-/// Under `multiscale`, the Euclidean distance of a copy, at any length.
+/// Under `detailed` and `multiscale`, the Euclidean distance of a copy, at any length.
+const DETAILED_DISTANCE: f64 = 0.055;
 const MULTISCALE_DISTANCE: f64 = 0.04;
 
 /// Under `radius`, what one value of a copy differs by, as a root mean square.
@@ -24,8 +25,10 @@ impl Query<'_> {
     /// The distance within which two shapes are, as a rule, one outline drawn or scanned twice.
     pub fn copy_radius(&self) -> Result<f64> {
         let info = self.snapshot().info();
-        let values = (info.length.unwrap_or(1) * info.channels.unwrap_or(1)) as f64;
+        let values =
+            (info.length.unwrap_or(1) * (info.channels.unwrap_or(1) + info.traits.unwrap_or(0))) as f64;
         let rms_difference = match info.signature {
+            Some(Signature::Detailed) => DETAILED_DISTANCE / values.sqrt(),
             Some(Signature::Multiscale) => MULTISCALE_DISTANCE / values.sqrt(),
             Some(Signature::Radius) => RADIUS_DIFFERENCE,
             Some(Signature::Raw) => DEVIATION_SHARE * median_deviation(self.snapshot())?,
@@ -39,9 +42,10 @@ impl Query<'_> {
 
 fn median_deviation(snapshot: &Snapshot) -> Result<f64> {
     let length = snapshot.length().unwrap_or(1);
+    let points = length * snapshot.info().channels.unwrap_or(1);
     let mut deviations = Vec::new();
     for address in snapshot.addresses().into_iter().step_by(snapshot.len() / SAMPLE + 1) {
-        let series = snapshot.series_at(address)?;
+        let series = &snapshot.series_at(address)?[..points];
         let squares: f64 = series.chunks(length).map(squares_about_mean).sum();
         deviations.push((squares / series.len() as f64).sqrt());
     }

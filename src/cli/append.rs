@@ -34,8 +34,9 @@ impl Append {
         let mut writer = console.writer(&Index::open(&self.index)?)?;
         let summary = inputs.store(&mut writer, self.replace)?;
         let replaced = writer.removed();
+        let counts_holes = writer.counts_holes();
         writer.commit()?;
-        console.stored(&summary, &self.index);
+        console.stored(&summary, counts_holes, &self.index);
         if self.replace {
             console.say(format!("They replace {}.", counted(replaced, "shape")));
         }

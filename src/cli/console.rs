@@ -79,8 +79,9 @@ impl Console {
         Ok(index.writer_or_wait(waiting)?.watched(self.clone()))
     }
 
-    pub fn stored(&self, summary: &Summary, index: &Path) {
+    pub fn stored(&self, summary: &Summary, counts_holes: bool, index: &Path) {
         self.account(summary);
+        self.holes(summary, counts_holes);
         self.say(format!("Stored {} in {}.", counted(summary.shapes, "shape"), index.display()));
     }
 
@@ -88,8 +89,12 @@ impl Console {
     pub fn account(&self, summary: &Summary) {
         let lines = [summary.remembered(spell), summary.reading(), summary.notes(spell)];
         lines.concat().into_iter().for_each(|line| self.say(line));
+    }
+
+    pub fn holes(&self, summary: &Summary, do_count: bool) {
         if summary.holes > 0 {
-            self.say(format!("Found {}; only outer edges are compared.", counted(summary.holes, "hole")));
+            let fate = if do_count { "holes count in the distance" } else { "only outer edges are compared" };
+            self.say(format!("Found {}; {fate}.", counted(summary.holes, "hole")));
         }
     }
 }

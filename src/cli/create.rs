@@ -27,8 +27,9 @@ impl Create {
         let inputs = self.reading.inputs(&self.inputs)?.watched(console.clone());
         let mut writer = Writer::create(&self.index, &self.fixed.options())?.watched(console.clone());
         let summary = inputs.store(&mut writer, false)?;
+        let counts_holes = writer.counts_holes();
         writer.commit()?;
-        console.stored(&summary, &self.index);
+        console.stored(&summary, counts_holes, &self.index);
         Ok(())
     }
 }

@@ -19,7 +19,6 @@ mod output;
 mod query;
 mod searched;
 mod signals;
-mod temporary;
 mod verify;
 
 use std::ffi::OsString;

@@ -159,7 +159,7 @@ pub(super) fn spell(option: &str, value: &str) -> String {
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Fixed when an index is created")]
 pub(super) struct Fixed {
-    /// How shapes become series: multiscale, radius, zscore or raw [default: multiscale for outlines, zscore for series]
+    /// How shapes become series: detailed, multiscale, radius, zscore or raw [default: detailed for outlines, zscore for series]
     #[arg(long, value_name = "S")]
     signature: Option<Signature>,
 
@@ -182,6 +182,18 @@ pub(super) struct Fixed {
     /// Take stalks and fibres off shapes and queries: parts thinner than this percentage of the greatest thickness
     #[arg(long, value_name = "PERCENT")]
     trim: Option<f64>,
+
+    /// Count holes in the distance [default for drawings and maps]
+    #[arg(long)]
+    holes: bool,
+
+    /// Compare outer edges only [default for pictures, annotations and tables of points]
+    #[arg(long, conflicts_with = "holes")]
+    no_holes: bool,
+
+    /// Count size in the distance; with 1, a shape that is 10% larger is about 0.1 away
+    #[arg(long, value_name = "W", allow_negative_numbers = true)]
+    size_weight: Option<f64>,
 }
 
 impl Fixed {
@@ -198,6 +210,12 @@ impl Fixed {
         }
         if let Some(percent) = self.trim {
             options = options.trim(percent);
+        }
+        if self.holes || self.no_holes {
+            options = options.holes(self.holes);
+        }
+        if let Some(weight) = self.size_weight {
+            options = options.size_weight(weight);
         }
         if let Some(centres) = self.centres {
             options = options.centres(centres);

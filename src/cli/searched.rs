@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::options::{Comparing, Fixed, Reading};
 use super::output::{Drawing, Printing};
-use super::temporary::TemporaryFolder;
+use crate::storage::TemporaryFolder;
 use crate::text::counted;
 use crate::{Error, Result, Shards, Snapshot, Writer};
 
@@ -59,7 +59,7 @@ impl Searching {
             Snapshot::open(index)?
         } else {
             return Err(Error::Usage(format!(
-                "{} is an index, so its signature, length, metric, centres, trim and polynomials are fixed",
+                "{} is an index, so its signature, length, metric, centres, trim, holes, weight of size and polynomials are fixed",
                 index.display()
             )));
         };
@@ -93,8 +93,10 @@ impl Searching {
         let mut writer = Writer::create(&index, &self.fixed.options())?.watched(console.clone());
         let summary =
             reading.inputs(&[path.to_owned()])?.watched(console.clone()).store(&mut writer, false)?;
+        let counts_holes = writer.counts_holes();
         writer.commit()?;
         console.account(&summary);
+        console.holes(&summary, counts_holes);
         let shapes = counted(summary.shapes, "shape");
         console.say(format!(
             "Using {shapes} from {}. `ridx create` keeps an index for next time.",

@@ -26,6 +26,14 @@ pub struct Info {
     pub length: Option<usize>,
     /// The channels of a signature.
     pub channels: Option<usize>,
+    /// The traits that follow the channels.
+    pub traits: Option<usize>,
+    /// Whether holes count in the distance, once that is settled.
+    pub holes: Option<bool>,
+    /// What the logarithm of the size is multiplied by, if it counts in the distance.
+    pub size_weight: Option<f64>,
+    /// Whether the distance has been fitted to labels.
+    pub learned: bool,
     /// The inner distance.
     pub metric: Metric,
     /// The degree of the polynomial that is kept for each shape, if one is.
@@ -59,6 +67,10 @@ impl Snapshot {
             signature: manifest.settings.signature,
             length: manifest.settings.length,
             channels: manifest.settings.channels,
+            traits: manifest.settings.recipe().map(|recipe| recipe.dims.traits),
+            holes: manifest.settings.counts_holes,
+            size_weight: manifest.settings.size_weight,
+            learned: self.is_learned(),
             metric: manifest.settings.metric,
             polynomial: manifest.settings.degree,
             trim: manifest.settings.trim,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Snapshot;
 use super::snapshot::State;
 use crate::storage::{Manifest, Settings};
-use crate::{Error, Result, RowAddress, Signature};
+use crate::{Error, Result, RowAddress};
 
 /// The look-up entries of each segment that are compared when shards are opened. They lie on one page.
 const SAMPLED_ENTRIES: usize = 128;
@@ -21,6 +21,7 @@ pub(super) fn join(folder: &Path, shards: Vec<Snapshot>) -> Result<Snapshot> {
             check_settings(shard, model)?;
         }
         all.manifest.settings = model.state.manifest.settings;
+        all.manifest.learned = model.state.manifest.learned.clone();
         all.manifest.notes = model.state.manifest.notes.clone();
         all.plan = model.state.plan.clone();
     }
@@ -54,7 +55,8 @@ pub(super) fn check_settings(shard: &Snapshot, other: &Snapshot) -> Result<()> {
     let units_differ = || shard.units().zip(other.units()).is_some_and(|(ours, theirs)| ours != theirs);
     let difference = match differing_setting(ours, theirs) {
         Some(difference) => difference,
-        None if ours.signature == Some(Signature::Raw) && units_differ() => "units",
+        None if ours.recipe().is_some_and(|recipe| recipe.counts_size()) && units_differ() => "units",
+        None if shard.state.manifest.learned != other.state.manifest.learned => "learned weights",
         None => return check_signature_versions(shard, other),
     };
     let cause = format!("its settings differ from those of {}, in the {difference}", other.path().display());
@@ -91,6 +93,8 @@ pub(super) fn differing_setting(ours: &Settings, theirs: &Settings) -> Option<&'
     let offsets = |settings: &Settings| settings.offsets.map(|offsets| offsets.by_channel);
     let differences = [
         ("signature", differ(ours.signature, theirs.signature)),
+        ("holes", differ(ours.counts_holes, theirs.counts_holes)),
+        ("weight of size", ours.size_weight != theirs.size_weight),
         ("length", differ(ours.length, theirs.length)),
         ("channels", differ(ours.channels, theirs.channels)),
         ("metric", ours.metric != theirs.metric),

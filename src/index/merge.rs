@@ -13,7 +13,7 @@ const TINY: usize = 128;
 pub(super) struct Candidate {
     pub live: usize,
     pub deleted: usize,
-    /// Whether an earlier version of the format wrote it.
+    /// Whether an earlier version of the format wrote it, or its traits are of other weights.
     pub is_outdated: bool,
 }
 
@@ -66,7 +66,7 @@ impl MergePolicy {
         start
     }
 
-    /// A segment by itself is rewritten only to be rid of deleted shapes, or of an earlier format.
+    /// A segment by itself is rewritten only to be rid of deleted shapes, or because it is outdated.
     fn is_rewritten(self, group: &[Candidate]) -> bool {
         match group {
             [only] if self.compact => only.deleted > 0 || only.is_outdated,

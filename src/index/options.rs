@@ -1,7 +1,7 @@
 //! What is chosen when an index is created.
 
 use crate::distance::Metric;
-use crate::shape::{LENGTHS, Signature, TRIMS, check_degree};
+use crate::shape::{LENGTHS, SIZE_WEIGHTS, Signature, TRIMS, check_degree};
 use crate::storage::{SegmentEntry, Settings};
 use crate::{Error, Result};
 
@@ -26,7 +26,7 @@ impl Options {
         Self::default()
     }
 
-    /// How shapes become series. By default `multiscale` for outlines and `zscore` for series.
+    /// How shapes become series. By default `detailed` for outlines and `zscore` for series.
     pub fn signature(self, signature: Signature) -> Self {
         Self { settings: Settings { signature: Some(signature), ..self.settings }, ..self }
     }
@@ -71,6 +71,19 @@ impl Options {
         Self { settings: Settings { trim, ..self.settings }, ..self }
     }
 
+    /// Whether holes count in the distance, which takes the `detailed` signature. By default they do, unless the first
+    /// shape is read from a picture, an annotation or a table of points.
+    pub fn holes(self, counts_holes: bool) -> Self {
+        Self { settings: Settings { counts_holes: Some(counts_holes), ..self.settings }, ..self }
+    }
+
+    /// Has size count in the distance. Two outlines that differ in nothing else lie `weight × ln(a / b)` apart, where `a` and
+    /// `b` are the square roots of their areas. So with a weight of 1, one that is 10% larger is 0.095 away.
+    pub fn size_weight(self, weight: f64) -> Self {
+        let size_weight = Some(weight).filter(|&weight| weight != 0.0);
+        Self { settings: Settings { size_weight, ..self.settings }, ..self }
+    }
+
     pub(super) fn settings(&self) -> Result<Settings> {
         let settings = Settings { metric: self.metric.unwrap_or_default(), ..self.settings };
         if let Some(degree) = settings.degree {
@@ -90,6 +103,21 @@ impl Options {
             let (least, most) = TRIMS.into_inner();
             return Err(Error::Usage(format!(
                 "the trim must be from {least} to {most} percent, not {percent}"
+            )));
+        }
+        if let Some(weight) = settings.size_weight
+            && !SIZE_WEIGHTS.contains(&weight)
+        {
+            let (least, most) = SIZE_WEIGHTS.into_inner();
+            return Err(Error::Usage(format!(
+                "the weight of size must be from {least} to {most}, not {weight}"
+            )));
+        }
+        if let Some(signature) = settings.signature.filter(|&signature| signature != Signature::Detailed)
+            && settings.counts_holes == Some(true)
+        {
+            return Err(Error::Usage(format!(
+                "only the detailed signature counts holes, and {signature} does not"
             )));
         }
         if settings.centres == Some(0) {

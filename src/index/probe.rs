@@ -40,7 +40,11 @@ impl Snapshot {
         match subject {
             Subject::New(shape) => {
                 let measured = self.measured(shape)?.expect("an index with a plan has a signature");
-                Ok(Probe { subject, series: measured.series.into(), contour: measured.contour })
+                Ok(Probe {
+                    subject,
+                    series: measured.series.into(),
+                    contour: measured.outline.map(|outline| outline.contour),
+                })
             }
             Subject::Stored(address) => {
                 let segment = self.checked(address)?.segment();
@@ -54,9 +58,7 @@ impl Snapshot {
     pub(super) fn ring_of(&self, probe: &Probe, logs: &[PageLog]) -> Result<Option<Ring>> {
         match (probe.subject, &probe.contour) {
             (Subject::Stored(address), _) => self.ring_at(address, logs),
-            (Subject::New(_), Some(contour)) => {
-                Ok(StoredOutline::encode(contour, &mut Vec::new()).ring(false))
-            }
+            (Subject::New(_), Some(contour)) => Ok(StoredOutline::ring_of(contour)),
             (Subject::New(_), None) => Ok(None),
         }
     }

@@ -76,7 +76,7 @@ impl Snapshot {
         self.column(field).map(drop)
     }
 
-    /// Its signature, channel after channel.
+    /// Its signature: channel after channel, and then its traits.
     pub fn series_at(&self, address: RowAddress) -> Result<&[f32]> {
         self.reader(self.checked(address)?.segment(), None).finite_series(address.row)
     }

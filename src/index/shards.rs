@@ -153,7 +153,7 @@ impl Shards {
 
     fn manifest_for(&self, options: &Options, others: &Snapshot) -> Result<Manifest> {
         let asked = options.settings()?;
-        let Manifest { settings: theirs, notes, .. } = &others.state.manifest;
+        let Manifest { settings: theirs, learned, notes, .. } = &others.state.manifest;
         let Some(signature) = theirs.signature else {
             return Ok(Manifest { settings: asked, ..Manifest::default() });
         };
@@ -171,6 +171,9 @@ impl Shards {
             centres: asked.centres.or(theirs.centres),
             degree: asked.degree.or(theirs.degree),
             trim: asked.trim.or(theirs.trim),
+            is_learned: theirs.is_learned,
+            counts_holes: asked.counts_holes.or(theirs.counts_holes),
+            size_weight: asked.size_weight.or(theirs.size_weight),
             offsets: theirs.offsets,
         };
         if let Some(difference) = differing_setting(&settings, theirs) {
@@ -179,7 +182,7 @@ impl Shards {
         }
         let mut notes = notes.clone();
         notes.retain(|name, _| [CRS_NOTE, UNITS_NOTE].contains(&name.as_str()));
-        Ok(Manifest { settings, notes, ..Manifest::default() })
+        Ok(Manifest { settings, learned: learned.clone(), notes, ..Manifest::default() })
     }
 
     /// No lock is held while a shard is added, so another may appear between its check and its rename. Each of the two

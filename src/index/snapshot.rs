@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::sizes::Areas;
 use super::space::Space;
+#[cfg(feature = "formats")]
 use crate::Signature;
 use crate::distance::Fourier;
 use crate::progress::MaybeStop;
@@ -139,14 +140,30 @@ impl Snapshot {
 
     /// The signature that a shape has in this index, channel after channel. Empty if none is settled yet.
     pub fn signature(&self, shape: &Shape) -> Result<Vec<f32>> {
+        let mut series = self.series_of(shape)?;
+        series.truncate(self.points());
+        Ok(series)
+    }
+
+    /// The traits that follow those channels, if the signature has any.
+    pub fn traits(&self, shape: &Shape) -> Result<Vec<f32>> {
+        Ok(self.series_of(shape)?.split_off(self.points()))
+    }
+
+    /// The channels and then the traits.
+    pub fn series_of(&self, shape: &Shape) -> Result<Vec<f32>> {
         Ok(self.measured(shape)?.map(|measured| measured.series).unwrap_or_default())
     }
 
     pub(super) fn measured(&self, shape: &Shape) -> Result<Option<Measured>> {
         let Some(plan) = &self.state.plan else { return Ok(None) };
-        // Only a raw signature has units.
-        let space = if plan.recipe.signature == Signature::Raw { self.space() } else { Space::default() };
-        space.apply(plan.recipe, shape).map(Some)
+        let space = if plan.recipe.counts_size() { self.space() } else { Space::default() };
+        space.apply(plan.recipe, self.state.manifest.projection(), shape).map(Some)
+    }
+
+    /// In all the channels of a signature.
+    pub(super) fn points(&self) -> usize {
+        self.state.plan.as_ref().map_or(0, |plan| plan.recipe.dims.points())
     }
 
     /// How shapes become series, once that is settled.

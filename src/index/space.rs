@@ -4,8 +4,8 @@
 use std::cell::RefCell;
 
 use super::{Snapshot, Writer};
-use crate::shape::{Contour, Measured, Recipe};
-use crate::{Crs, Error, Frame, Geometry, Outline, Result, RowAddress, Shape, Signature, Units};
+use crate::shape::{Contour, Measured, Projection, Recipe};
+use crate::{Crs, Error, Frame, Geometry, Outline, Result, RowAddress, Shape, Units};
 
 pub(super) const CRS_NOTE: &str = "crs";
 pub(super) const UNITS_NOTE: &str = "units";
@@ -61,12 +61,11 @@ impl Space {
     }
 
     /// A shape's signature. One that counts size is in this space's units.
-    pub fn apply(&self, recipe: Recipe, shape: &Shape) -> Result<Measured> {
-        let mut measured = recipe.apply(&shape.geometry).map_err(|cause| shape.error(cause))?;
-        if let Some(outline) = shape.geometry.outline().filter(|_| recipe.signature == Signature::Raw) {
-            let refusal = |why| shape.error(format!("{why}; the raw signature compares sizes"));
-            let factor = self.factor_for(outline).map_err(refusal)? as f32;
-            measured.series.iter_mut().for_each(|radius| *radius *= factor);
+    pub fn apply(&self, recipe: Recipe, projection: &Projection, shape: &Shape) -> Result<Measured> {
+        let mut measured = recipe.apply(&shape.geometry, projection).map_err(|cause| shape.error(cause))?;
+        if let Some(outline) = shape.geometry.outline().filter(|_| recipe.counts_size()) {
+            let refusal = |why| shape.error(format!("{why}; this index compares sizes"));
+            recipe.enlarge(&mut measured.series, self.factor_for(outline).map_err(refusal)?);
         }
         Ok(measured)
     }
@@ -113,9 +112,14 @@ impl Space {
         }
         match (&self.crs, stored.frame) {
             (Some(crs), Frame::LonLat) => {
-                let points: Option<Vec<_>> =
-                    stored.points.iter().map(|&point| crs.from_degrees(point)).collect();
-                points.map_or(stored, |points| Outline::on_map(points, crs.clone()))
+                let on_map = |ring: &Vec<[f64; 2]>| {
+                    ring.iter().map(|&point| crs.from_degrees(point)).collect::<Option<Vec<_>>>()
+                };
+                let Some(points) = on_map(&stored.points) else { return stored };
+                Outline {
+                    holes: stored.holes.iter().filter_map(on_map).collect(),
+                    ..Outline::on_map(points, crs.clone())
+                }
             }
             (Some(_), _) => stored,
             (None, _) => Outline { units: self.units, ..stored },

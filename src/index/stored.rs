@@ -3,6 +3,7 @@
 use super::Snapshot;
 use super::space::PLACE_MARK;
 use crate::codec::Record;
+use crate::segment::StoredOutline;
 use crate::{Metadata, Outline, Result, RowAddress};
 
 /// Shapes asked of the disk at a time.
@@ -22,8 +23,12 @@ pub struct StoredShape {
     pub metadata: Metadata,
     /// Its signature, channel after channel.
     pub series: Vec<f32>,
+    /// The traits that follow those channels, if the signature has any.
+    pub traits: Vec<f32>,
+    /// What the traits of the `detailed` signature are made from. Learning does not change these.
+    pub statistics: Vec<f32>,
     /// If it came as an outline, in the source's coordinates or on the index's map: its vertices, or 512 evenly spaced points if
-    /// it had more.
+    /// it had more. So too for each hole.
     pub outline: Option<Outline>,
 }
 
@@ -73,13 +78,17 @@ impl Snapshot {
         let record = reader.record(address.row)?;
         let metadata = self.metadata(address, &record)?;
         let place_mark = metadata.get(PLACE_MARK).map(ToString::to_string);
+        let outline = reader.outline(&record)?;
+        let (series, traits) = reader.series(address.row)?.split_at(self.points());
         Ok(StoredShape {
-            outline: reader.outline(&record)?.map(|outline| self.space().show(outline.decode(), place_mark)),
+            statistics: outline.and_then(StoredOutline::statistics).unwrap_or_default(),
+            outline: outline.map(|outline| self.space().show(outline.decode(), place_mark)),
             metadata,
             id: record.id,
             label: record.label.map(str::to_owned),
             source: record.source.map(str::to_owned),
-            series: reader.series(address.row)?.to_vec(),
+            series: series.to_vec(),
+            traits: traits.to_vec(),
         })
     }
 

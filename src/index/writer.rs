@@ -7,18 +7,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::ids::{IdHash, IdSet};
+use super::ids::IdSet;
 use super::measures::{NamedValue, fields_of};
 use super::merge::{Candidate, MergePolicy};
-use super::snapshot::find_live;
-use super::space::{Measures, Space};
+use super::prepare::{Prepared, Preparer};
+use super::space::Space;
 use super::{Condition, Deletion, Options, Snapshot};
-use crate::codec::{Field, Record, polynomial};
+use crate::codec::{Field, Record};
 use crate::progress::Tally;
 use crate::segment::{self, Segment, Staging, StoredOutline};
-use crate::shape::{Measured, Origin, Recipe};
+use crate::shape::{Origin, Projection, Recipe};
 use crate::storage::{Disk, Manifest, RealDisk, SegmentEntry, Transaction};
-use crate::{Error, Polynomial, Result, RowAddress, Shape, Stop, Value, Watcher};
+use crate::{Error, Result, RowAddress, Shape, Stop, Watcher};
 
 /// The most metadata fields that one index can name. Every reader loads the names.
 const MAX_FIELDS: usize = 10_000;
@@ -47,6 +47,8 @@ pub struct Writer {
     /// The map and the units, once the manifest has notes of them.
     noted_space: Option<Space>,
     pub(super) policy: MergePolicy,
+    /// Whether the traits in the segments were made by another projection than the manifest's.
+    has_stale_traits: bool,
     /// Whether a write has failed, and left the staged shapes in doubt.
     is_broken: bool,
     watcher: Box<dyn Watcher>,
@@ -60,25 +62,6 @@ enum Replacing {
     Nothing,
     SameId,
     SameIdAndSource,
-}
-
-/// All that can be worked out about a new shape without changing the writer, and so on any thread.
-struct Prepared {
-    measured: Measured,
-    measures: Option<Measures>,
-    polynomial: Vec<f32>,
-    id_hash: IdHash,
-    /// The live row that has the same id.
-    same_id: Option<RowAddress>,
-}
-
-/// What a thread needs of the writer to prepare shapes.
-struct Preparer<'a> {
-    recipe: Recipe,
-    space: &'a Space,
-    manifest: &'a Manifest,
-    segments: &'a [Arc<Segment>],
-    staged_ids: &'a IdSet,
 }
 
 impl Writer {
@@ -110,6 +93,7 @@ impl Writer {
             replaced_sources: HashSet::new(),
             noted_space: None,
             policy: MergePolicy::default(),
+            has_stale_traits: false,
             is_broken: false,
             watcher: Box::new(()),
             transaction,
@@ -131,6 +115,11 @@ impl Writer {
     /// The index as it was when this writer was made.
     pub fn before(&self) -> &Snapshot {
         &self.before
+    }
+
+    /// Whether holes count in the distance. Unless that was chosen, the first shape settles it.
+    pub fn counts_holes(&self) -> bool {
+        self.manifest.settings.counts_holes == Some(true)
     }
 
     /// Adds a shape. If it is unusable or its id is taken, the writer is as it was, and can go on.
@@ -203,6 +192,36 @@ impl Writer {
     /// earlier format.
     pub fn compact(&mut self) {
         self.policy.compact = true;
+    }
+
+    /// Has the commit rewrite every shape, with the traits that this projection or else the standard one gives.
+    pub(super) fn reweigh(&mut self, learned: Option<Arc<Projection>>) -> Result<()> {
+        self.ensure_sound()?;
+        self.irreversibly(Self::write_full_segment)?;
+        self.manifest.set_learned(learned);
+        self.has_stale_traits = true;
+        self.compact();
+        Ok(())
+    }
+
+    /// Fills a new index with the shapes of another, whose settings and fields it has, and gives them its own traits.
+    pub(super) fn copy_reweighed(&mut self, from: &Snapshot) -> Result<()> {
+        let Some(recipe) = self.manifest.settings.recipe() else { return Ok(()) };
+        for (segment, reader) in from.readers(&[]).enumerate() {
+            let hidden = from.hidden(segment);
+            let shown = reader.layout.rows - hidden.len();
+            if shown == 0 {
+                continue;
+            }
+            if self.staging.as_ref().is_some_and(|staging| staging.len() + shown > self.policy.segment_rows) {
+                self.write_full_segment()?;
+            }
+            let tally = Tally::new(&*self.watcher, "copying", reader.layout.rows);
+            let staging =
+                self.staging.get_or_insert_with(|| Staging::new(&self.transaction.spool_site(), recipe.dims));
+            staging.copy(reader, hidden, Some(self.manifest.projection()), &tally)?;
+        }
+        Ok(())
     }
 
     /// Makes the changes durable, and visible to every snapshot that is taken afterwards.
@@ -343,7 +362,7 @@ impl Writer {
             };
             let mut buffer = Vec::new();
             let outline =
-                measured.contour.as_ref().map(|contour| StoredOutline::encode(contour, &mut buffer));
+                measured.outline.as_ref().map(|outline| StoredOutline::encode(outline, &mut buffer));
             let staging = writer
                 .staging
                 .get_or_insert_with(|| Staging::new(&writer.transaction.spool_site(), recipe.dims));
@@ -409,7 +428,7 @@ impl Writer {
         let candidate = |(entry, segment): (&SegmentEntry, &Arc<Segment>)| Candidate {
             live: entry.live_rows(),
             deleted: entry.deleted.len(),
-            is_outdated: segment.is_outdated(),
+            is_outdated: segment.is_outdated() || self.has_stale_traits,
         };
         self.manifest.segments.iter().zip(&self.segments).map(candidate).collect()
     }
@@ -424,8 +443,9 @@ impl Writer {
         let rows = entries.iter().map(|entry| entry.rows as usize).sum();
         let tally = Tally::new(&*self.watcher, "merging", rows);
         let mut staging = Staging::new(&self.transaction.spool_site(), recipe.dims);
+        let projection = self.has_stale_traits.then(|| self.manifest.projection());
         for (segment, entry) in self.segments[group].iter().zip(entries) {
-            staging.copy(segment.reader(None), &entry.deleted, &tally)?;
+            staging.copy(segment.reader(None), &entry.deleted, projection, &tally)?;
         }
         if let Some(added) = added {
             staging.append(added, &tally)?;
@@ -435,40 +455,6 @@ impl Writer {
 
     fn build(&mut self, staging: Staging) -> Result<SegmentEntry> {
         segment::build(staging, &self.manifest.settings, &mut self.transaction, &*self.watcher)
-    }
-}
-
-impl Preparer<'_> {
-    fn prepare(&self, shape: &Shape) -> Result<Prepared> {
-        for (name, value) in &shape.metadata {
-            if matches!(value, Value::Number(number) if !number.is_finite()) {
-                return Err(shape.error(format!("the field {name:?} is {value}; a number must be finite")));
-            }
-        }
-        let measured = self.space.apply(self.recipe, shape)?;
-        if let Some(rounding) = measured.ruinous_rounding {
-            return Err(shape.error(format!(
-                "the raw signature keeps about seven digits, and would move these values by {rounding:.1e}, which is \
-                 much for how little they vary; scale or centre all series alike, or use the zscore signature"
-            )));
-        }
-        let outline = shape.geometry.outline().zip(measured.contour.as_ref());
-        let measures = outline.map(|(outline, contour)| self.space.measure(outline, contour));
-        let readers = self.segments.iter().map(|segment| segment.reader(None));
-        let same_id = find_live(readers, &self.manifest.segments, &shape.id)?;
-        let mut words = Vec::new();
-        if let Some(degree) = self.manifest.settings.degree {
-            let fitted = Polynomial::of(&*shape.outline_for_polynomial(self.recipe.trim)?, degree)
-                .map_err(|cause| shape.error(cause))?;
-            words = polynomial::encode(&fitted);
-        }
-        Ok(Prepared {
-            measured,
-            measures,
-            polynomial: words,
-            id_hash: self.staged_ids.hash(&shape.id),
-            same_id,
-        })
     }
 }
 

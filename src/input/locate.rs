@@ -178,6 +178,7 @@ impl<'a, 'b> Locator<'a, 'b> {
                     ),
                 });
             }
+            self.sink.is_drawing = coordinates.frame != Frame::Image;
             self.sink.push_figure(record, figure, coordinates)?;
         }
         Ok(())

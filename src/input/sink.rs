@@ -60,6 +60,8 @@ pub(super) struct Sink<'a> {
     pub summary: Summary,
     /// The page or plane of a stack that the next records are in.
     pub frame: Option<usize>,
+    /// Whether the records are of a drawing or a map, whose holes are meant.
+    pub is_drawing: bool,
     source: &'a Source,
     policy: Policy<'a>,
     records: u64,
@@ -106,6 +108,7 @@ impl<'a> Sink<'a> {
         Self {
             summary: if policy.is_inspected { Summary::detailed() } else { Summary::default() },
             frame: None,
+            is_drawing: false,
             source,
             policy,
             records: 0,
@@ -278,7 +281,10 @@ impl<'a> Sink<'a> {
         let are_numbered = self.policy.takes_all_parts && (count > 1 || is_picture);
         let Heading { record, ordinal, frame } = heading;
         let records = std::iter::repeat_n(record, pieces.len());
-        for (number, (Piece { outline, mut fields }, record)) in pieces.into_iter().zip(records).enumerate() {
+        for (number, (Piece { mut outline, mut fields }, record)) in
+            pieces.into_iter().zip(records).enumerate()
+        {
+            outline.is_drawing = self.is_drawing;
             self.summary.holes += outline.holes.len();
             fields.insert("holes".to_owned(), (outline.holes.len() as i64).into());
             let heading = Heading { record, ordinal, frame };

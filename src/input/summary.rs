@@ -34,7 +34,7 @@ pub struct Summary {
     pub objects: usize,
     /// The parts that were left out for being smaller than another of their feature.
     pub parts: usize,
-    /// The holes in the shapes that were handed on. Only outer edges are compared.
+    /// The holes in the shapes that were handed on.
     pub holes: usize,
     /// The files that were understood and hold no shape, as their shapes would have named their source.
     pub empty: Vec<String>,

@@ -115,10 +115,21 @@ fn write_collection(snapshot: &Snapshot, path: &Path, out: &mut dyn Write) -> Re
 /// `of_collection` is the map that the collection round it names.
 fn feature(stored: StoredShape, of_collection: Option<&Crs>) -> Result<Json> {
     let StoredShape { id, label, mut metadata, outline, .. } = stored;
-    let Some(Outline { points: mut ring, frame, crs, units, .. }) = outline else {
+    let Some(Outline { points, holes, frame, crs, units, .. }) = outline else {
         return Err(Error::input(&id, "this is a series, and has no outline; export to .npy or .csv"));
     };
-    ring.push(ring[0]);
+    // GeoJSON closes each ring, and has holes run against the outer one.
+    let is_anticlockwise = runs_anticlockwise(&points);
+    let mut rings = vec![points];
+    for mut hole in holes {
+        if runs_anticlockwise(&hole) == is_anticlockwise {
+            hole.reverse();
+        }
+        rings.push(hole);
+    }
+    for ring in &mut rings {
+        ring.extend(ring.first().copied());
+    }
     metadata.extend(label.map(|label| ("label".to_owned(), label.into())));
     let mut feature = json!({"type": "Feature", "id": id, "ridx_coordinates": frame.to_string()});
     if let Some(units) = units.filter(|&units| units != Units::Metres) {
@@ -128,8 +139,15 @@ fn feature(stored: StoredShape, of_collection: Option<&Crs>) -> Result<Json> {
         feature["crs"] = member;
     }
     feature["properties"] = json!(metadata);
-    feature["geometry"] = json!({"type": "Polygon", "coordinates": [ring]});
+    feature["geometry"] = json!({"type": "Polygon", "coordinates": rings});
     Ok(feature)
+}
+
+fn runs_anticlockwise(ring: &[[f64; 2]]) -> bool {
+    let [x0, y0] = ring.first().copied().unwrap_or_default();
+    let cross =
+        |edge: &[[f64; 2]]| (edge[0][0] - x0) * (edge[1][1] - y0) - (edge[0][1] - y0) * (edge[1][0] - x0);
+    ring.windows(2).map(cross).sum::<f64>() > 0.0
 }
 
 /// As GeoJSON had it before its standard, and as GDAL still reads it. WGS 84 needs none.

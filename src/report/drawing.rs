@@ -14,10 +14,19 @@ const POINTS: usize = 192;
 /// The share of a channel's width that is left empty on each side of its curve.
 const CHANNEL_MARGIN: f64 = 0.04;
 
+/// The most points of a drawn hole, and the most holes.
+const HOLE_POINTS: usize = 64;
+const MOST_HOLES: usize = 200;
+
+/// About the centroid, with y upward, where the outer ring's mean square radius is 1.
+struct Rings {
+    outer: Vec<Point>,
+    holes: Vec<Vec<Point>>,
+}
+
 /// A shape as far as it can be drawn.
 pub(super) struct Drawable {
-    /// About the centroid, with y upward and a mean square radius of 1.
-    outline: Option<Vec<Point>>,
+    outline: Option<Rings>,
     series: Vec<f32>,
     length: usize,
 }
@@ -31,9 +40,7 @@ impl Drawable {
     /// As it was read, with no index to give it a signature.
     pub fn of_geometry(geometry: &Geometry) -> Self {
         match geometry {
-            Geometry::Outline(outline) => {
-                Self { outline: unit_outline(outline), series: Vec::new(), length: 1 }
-            }
+            Geometry::Outline(outline) => Self { outline: Rings::of(outline), series: Vec::new(), length: 1 },
             Geometry::Series { values, channels } => {
                 let series = values.iter().map(|&value| value as f32).collect();
                 Self { outline: None, series, length: (values.len() / channels).max(1) }
@@ -50,12 +57,12 @@ impl Drawable {
     }
 
     fn new(snapshot: &Snapshot, outline: Option<&Outline>, series: Vec<f32>) -> Self {
-        Self { outline: outline.and_then(unit_outline), series, length: snapshot.length().unwrap_or(1) }
+        Self { outline: outline.and_then(Rings::of), series, length: snapshot.length().unwrap_or(1) }
     }
 
     pub fn alone(&self) -> Figure {
         match &self.outline {
-            Some(points) => Figure { over: svg::ring(points, svg::extent(points)), ..Figure::default() },
+            Some(rings) => Figure { over: rings.path(svg::extent(&rings.outer)), ..Figure::default() },
             None => Figure { under: String::new(), ..self.curves(&self.series) },
         }
     }
@@ -66,11 +73,14 @@ impl Drawable {
         let series = stored.posed_series(hit);
         let mut card = Card::new(Figure::default(), &hit.id, hit.label.as_deref(), &hit.metadata);
         if let (Some(under), Some(over)) = (&self.outline, &stored.outline) {
-            let angle = if snapshot.fits_angles() { hit.angle } else { self.fitted_angle(under, over, hit) };
-            let over = posed(over, hit.mirrored, angle);
-            let extent = svg::extent(under).max(svg::extent(&over));
-            card.figure =
-                Figure { under: svg::ring(under, extent), over: svg::ring(&over, extent), is_series: false };
+            let angle = if snapshot.fits_angles() {
+                hit.angle
+            } else {
+                self.fitted_angle(&under.outer, &over.outer, hit)
+            };
+            let over = over.posed(hit.mirrored, angle);
+            let extent = svg::extent(&under.outer).max(svg::extent(&over.outer));
+            card.figure = Figure { under: under.path(extent), over: over.path(extent), is_series: false };
             // Under an outline there is room for one channel.
             card.curves = Some(self.curves(&series[..self.length]));
         } else {
@@ -138,14 +148,30 @@ impl Drawable {
     }
 }
 
-fn unit_outline(outline: &Outline) -> Option<Vec<Point>> {
-    let points = outline.normalised(POINTS)?;
-    let size = (points.as_flattened().iter().map(|value| value * value).sum::<f64>() / POINTS as f64).sqrt();
-    Some(points.iter().map(|&[x, y]| Point::new(x, y) / size).collect())
-}
+impl Rings {
+    fn of(outline: &Outline) -> Option<Self> {
+        let outer = outline.normalised(POINTS)?;
+        let size =
+            (outer.as_flattened().iter().map(|value| value * value).sum::<f64>() / POINTS as f64).sqrt();
+        let point = |&[x, y]: &[f64; 2]| Point::new(x, y) / size;
+        let thinned =
+            |hole: &Vec<[f64; 2]>| hole.iter().step_by(hole.len().div_ceil(HOLE_POINTS)).map(point).collect();
+        Some(Self {
+            outer: outer.iter().map(point).collect(),
+            holes: outline.normalised_holes().iter().take(MOST_HOLES).map(thinned).collect(),
+        })
+    }
 
-/// Flipped left to right if `mirrored`, and then turned anticlockwise.
-fn posed(points: &[Point], mirrored: bool, degrees: f64) -> Vec<Point> {
-    let turn = Point::cis(degrees.to_radians());
-    points.iter().map(|point| turn * if mirrored { -point.conj() } else { *point }).collect()
+    /// Flipped left to right if `mirrored`, and then turned anticlockwise.
+    fn posed(&self, mirrored: bool, degrees: f64) -> Self {
+        let turn = Point::cis(degrees.to_radians());
+        let pose = |ring: &Vec<Point>| {
+            ring.iter().map(|point| turn * if mirrored { -point.conj() } else { *point }).collect()
+        };
+        Self { outer: pose(&self.outer), holes: self.holes.iter().map(pose).collect() }
+    }
+
+    fn path(&self, extent: f64) -> String {
+        std::iter::once(&self.outer).chain(&self.holes).map(|ring| svg::ring(ring, extent)).collect()
+    }
 }

@@ -38,6 +38,8 @@ fn segment_in(folder: &std::path::Path, random: &mut fastrand::Rng) -> Segment {
         dims: DIMS,
         resample: false,
         trim: None,
+        counts_holes: false,
+        size_weight: None,
         offsets: Offsets::default(),
     });
     let entry = segment::build(staging, &settings, &mut transaction, &()).unwrap();

@@ -65,9 +65,10 @@ impl TurnLimit {
         let address = best.address;
         let series = reader.series(address.row)?;
         let mut allowed = self.strict.best(series, radius).map(|alignment| Match::new(address, alignment));
-        wide.load(series);
+        wide.load(&series[..wide.dims().points()]);
         for &mirrored in wide.comparison().sides() {
-            let nearer = self.beyond(wide, mirrored, allowed.map(|allowed| allowed.alignment), radius);
+            let nearer =
+                self.beyond(wide, series, mirrored, allowed.map(|allowed| allowed.alignment), radius);
             if !nearer.is_empty()
                 && let Some(stored) = reader.ring(&reader.record(address.row)?, mirrored)?
             {
@@ -86,6 +87,7 @@ impl TurnLimit {
     fn beyond(
         &self,
         wide: &mut Scorer,
+        series: &[f32],
         mirrored: bool,
         best: Option<Alignment>,
         radius: f64,
@@ -94,7 +96,14 @@ impl TurnLimit {
         for pose in wide.poses().filter(|&pose| pose.mirrored == mirrored && !self.is_within(pose)) {
             if self.turns_within(pose).next().is_some() {
                 let mut better = best;
-                wide.improve(&mut better, pose, radius);
+                let in_pose = |wide: &mut Scorer, _: &[f32], limit| {
+                    Some(Alignment { distance: wide.inner(pose, limit)?, pose })
+                };
+                if let Some(alignment) =
+                    wide.with_traits(series, best.map_or(radius, |best| best.distance), in_pose)
+                {
+                    wide.keep_better(&mut better, alignment, radius);
+                }
                 found.extend(better.filter(|better| better.pose == pose));
             }
         }

@@ -46,6 +46,12 @@ impl<'a> Reader<'a> {
         self.prefetch_region(Region::Records);
     }
 
+    /// Of a row in an index with the `detailed` signature.
+    pub fn statistics(self, row: Row) -> Result<Vec<f32>> {
+        let statistics = self.outline(&self.record(row)?)?.and_then(StoredOutline::statistics);
+        statistics.ok_or_else(|| self.damaged_record(row, "a shape lacks its statistics"))
+    }
+
     /// The rows that are not hidden, in the order in which the shapes were added. That is the order of their
     /// records too, so this starts reading those.
     pub fn rows_as_added(self, hidden: &RowSet) -> Result<Vec<Row>> {

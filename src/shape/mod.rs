@@ -1,6 +1,7 @@
 //! Shapes as users give them, and the geometry that turns them into signatures.
 
 mod crs;
+mod detailed;
 mod fit;
 mod frame;
 mod harmonics;
@@ -13,6 +14,7 @@ mod path;
 mod plane;
 mod polynomial;
 mod radius;
+mod recipe;
 mod signature;
 mod trim;
 
@@ -20,6 +22,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use crs::Crs;
+pub(crate) use detailed::{Example, LEARNED_TRAITS, Projection, STATISTICS};
 pub(crate) use fit::{Ring, Turns, angle_of_shift};
 pub use frame::{Frame, Units};
 pub use metadata::{Metadata, Value};
@@ -31,8 +34,9 @@ pub(crate) use plane::LocalPlane;
 pub(crate) use polynomial::check_degree;
 pub use polynomial::{DEGREES, Polynomial};
 #[cfg(feature = "formats")]
-pub(crate) use signature::resampled;
-pub(crate) use signature::{Choices, Dims, LARGEST_VALUE, Measured, Recipe, SignatureVersion};
+pub(crate) use recipe::resampled;
+pub(crate) use recipe::{Choices, LARGEST_VALUE, Measured, MeasuredOutline, Recipe, SIZE_WEIGHTS};
+pub(crate) use signature::{Dims, SignatureVersion};
 pub use signature::{LENGTHS, MAX_CHANNELS, Signature};
 pub(crate) use trim::TRIMS;
 

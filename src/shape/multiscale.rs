@@ -11,7 +11,7 @@ use realfft::num_traits::{Float, NumCast};
 
 use super::SignatureVersion;
 use super::harmonics::Harmonics;
-use super::path::{Path, upright_start, upward_steps};
+use super::path::{Path, blurred, upright_start, upward_steps};
 use crate::vector::{each, sum_by, vectorised};
 
 pub(super) const CHANNELS: usize = 6;
@@ -51,7 +51,7 @@ type Measure<const N: usize> = [f64; N];
 /// The signature of evenly spaced points that run anticlockwise from a landmark. `None` if smoothing leaves
 /// nothing of them.
 pub(super) fn signature(fine: &[Point], length: usize, version: SignatureVersion) -> Option<Vec<f64>> {
-    let path = Path::about_centroid(blurred(fine));
+    let path = Path::about_centroid(blurred(fine, SMOOTHING));
     match version {
         SignatureVersion::One => measured_at_each_step(&path, length),
         SignatureVersion::Two => measured_throughout(&path, length),
@@ -141,22 +141,6 @@ fn on_grid<const N: usize>(path: &Path, start: f64) -> Option<[Point; N]> {
     let centre = points.iter().sum::<Point>() / N as f64;
     let size = (points.iter().map(|point| (point - centre).norm_sqr()).sum::<f64>() / N as f64).sqrt();
     (size > LEAST_SIZE).then(|| points.map(|point| (point - centre) * size.recip()))
-}
-
-/// The points under a Gaussian, up to a common factor, with the first again at the end.
-fn blurred(points: &[Point]) -> Vec<Point> {
-    let width = SMOOTHING * points.len() as f64;
-    let reach = (4.0 * width) as usize;
-    let weights: Vec<f64> =
-        (0..=2 * reach).map(|i| (-0.5 * ((i as f64 - reach as f64) / width).powi(2)).exp()).collect();
-    let wrapped = [&points[points.len() - reach..], points, &points[..=reach]].concat();
-    let mut sums = vec![Point::ZERO; points.len() + 1];
-    vectorised!(_simd => for (first, weight) in weights.iter().enumerate() {
-        for (sum, point) in sums.iter_mut().zip(&wrapped[first..]) {
-            *sum += point * weight;
-        }
-    });
-    sums
 }
 
 /// Where version 1 starts: the first crest of the radius's strongest harmonic, as a share of the way round.

@@ -23,7 +23,7 @@ pub struct Outline {
     pub points: Vec<[f64; 2]>,
     /// What the coordinates mean.
     pub frame: Frame,
-    /// The rings of its holes. They are left out of its area.
+    /// The rings of its holes. They are left out of its area, and the `detailed` signature can count them.
     pub holes: Vec<Vec<[f64; 2]>>,
     /// The map that the coordinates are on. The shape and its size are then those on the ground.
     pub crs: Option<Crs>,
@@ -31,6 +31,9 @@ pub struct Outline {
     pub units: Option<Units>,
     /// The area of the pixels that it was traced from, which smoothing its corners must not shrink.
     pub(crate) counted_area: Option<f64>,
+    /// Whether its source means every hole that it shows or lacks, as a drawing or a map does. A picture's may be glints or
+    /// bites, and a table of points cannot have any.
+    pub(crate) is_drawing: bool,
 }
 
 /// An outline as evenly spaced points: anticlockwise with y upward, about its centroid, and from its
@@ -72,7 +75,15 @@ struct FlatRing {
 impl Outline {
     /// An outline through `points`.
     pub fn new(points: Vec<[f64; 2]>, frame: Frame) -> Self {
-        Self { points, frame, holes: Vec::new(), crs: None, units: None, counted_area: None }
+        Self {
+            points,
+            frame,
+            holes: Vec::new(),
+            crs: None,
+            units: None,
+            counted_area: None,
+            is_drawing: true,
+        }
     }
 
     /// An outline whose points are on a map.
@@ -104,6 +115,15 @@ impl Outline {
         Some(self.contour(points.max(1)).ok()?.upright().iter().map(|point| [point.re, point.im]).collect())
     }
 
+    /// The rings of its holes, to the scale of [`normalised`](Self::normalised).
+    pub fn normalised_holes(&self) -> Vec<Vec<[f64; 2]>> {
+        if self.holes.is_empty() {
+            return Vec::new();
+        }
+        let holes = self.contour(1).map(|contour| self.holes_in(&contour)).unwrap_or_default();
+        holes.iter().map(|hole| hole.iter().map(|point| [point.re, point.im]).collect()).collect()
+    }
+
     /// A ring that is plump in its own coordinates is plump on the ground, unless it is large or near a pole.
     fn is_plainly_plump(&self) -> bool {
         /// The least area, as a share of the squared size.
@@ -126,12 +146,42 @@ impl Outline {
         self.counted_area.unwrap_or_else(|| (signed_area.abs() - holes.sum::<f64>()).max(0.0))
     }
 
+    /// One of its rings in degrees if it is on a map, and else as it is.
+    fn off_the_map<'a>(&self, ring: &'a [[f64; 2]]) -> Result<Cow<'a, [[f64; 2]]>, String> {
+        match &self.crs {
+            Some(crs) => crs.ring_in_degrees(ring),
+            None => Ok(Cow::Borrowed(ring)),
+        }
+    }
+
+    /// What is kept of its holes, in the units of one of its contours. Those that have no area are left out, and those that
+    /// lie beyond the contour, as in a part that was trimmed off.
+    pub(crate) fn holes_in(&self, contour: &Contour) -> Vec<Vec<Point>> {
+        /// A hole may touch the farthest vertex, and on a map be projected a little past it.
+        const FARTHEST: f64 = 1.001;
+
+        let kept = |hole: &Vec<[f64; 2]>| {
+            let mut ring = contour.plane.place(&self.off_the_map(hole).ok()?);
+            ring.iter_mut().for_each(|point| *point = (*point - contour.centre) / contour.size);
+            ring.push(*ring.first()?);
+            ring.dedup();
+            if !ring.iter().all(|point| point.norm_sqr() <= FARTHEST) || Areas::of(&ring).unsigned <= FLAT {
+                return None;
+            }
+            if ring.len() - 1 <= KEPT_POINTS {
+                ring.pop();
+                return Some(ring);
+            }
+            let path = Path::about_centroid(ring);
+            Some(path.points_from(0.0, KEPT_POINTS).iter().map(|point| point + path.centroid).collect())
+        };
+        self.holes.iter().filter_map(kept).collect()
+    }
+
     /// Lays one of its rings on a plane of its own.
     fn flatten(&self, ring: &[[f64; 2]]) -> Result<FlatRing, String> {
-        let (frame, ring) = match &self.crs {
-            Some(crs) => (Frame::LonLat, crs.ring_in_degrees(ring)?),
-            None => (self.frame, Cow::Borrowed(ring)),
-        };
+        let frame = if self.crs.is_some() { Frame::LonLat } else { self.frame };
+        let ring = self.off_the_map(ring)?;
         let (plane, mut points) = LocalPlane::flatten(frame, &ring)?;
         let extent = greatest_by(&points, f64::MIN_POSITIVE, Point::l1_norm);
         points.dedup();

@@ -150,6 +150,30 @@ impl Path {
     }
 }
 
+/// The points under a Gaussian whose width is a `share` of their number, with the first again at the end. They come out
+/// larger by the sum of its weights, which is [`blur_gain`].
+pub(super) fn blurred(points: &[Point], share: f64) -> Vec<Point> {
+    let weights = gaussian(share * points.len() as f64);
+    let reach = weights.len() / 2;
+    let wrapped = [&points[points.len() - reach..], points, &points[..=reach]].concat();
+    let mut sums = vec![Point::ZERO; points.len() + 1];
+    vectorised!(_simd => for (first, weight) in weights.iter().enumerate() {
+        for (sum, point) in sums.iter_mut().zip(&wrapped[first..]) {
+            *sum += point * weight;
+        }
+    });
+    sums
+}
+
+pub(super) fn blur_gain(points: usize, share: f64) -> f64 {
+    gaussian(share * points as f64).iter().sum()
+}
+
+fn gaussian(width: f64) -> Vec<f64> {
+    let reach = (4.0 * width) as usize;
+    (0..=2 * reach).map(|i| (-0.5 * ((i as f64 - reach as f64) / width).powi(2)).exp()).collect()
+}
+
 /// The steps, of `length` to a lap, by which to roll these points so that their first complex harmonic points
 /// straight up at index 0. Then a shift is an angle, and reversing about index 0 is a left-right mirror.
 pub(super) fn upward_steps(points: &[Point], length: usize) -> usize {

@@ -58,16 +58,32 @@ impl LocalPlane {
             return (plane, Vec::new());
         }
 
-        let (sin0, cos0) = latitude.to_radians().sin_cos();
-        let [east, north] = plane.radii();
-        let on_plane = |offset: Point| {
-            let turn = cis((offset.re - middle.re).to_radians());
-            let Point { re: cos, im: sin } =
-                Point::new(cos0, sin0) * cis((offset.im + (y0 - latitude)).to_radians());
+        let projection = plane.projection();
+        let anchor = Point::new(middle.re, latitude - y0);
+        (plane, with_short_edges(ring, LONGEST_EDGE, |offset| projection(offset - anchor)))
+    }
+
+    /// Another ring in the same frame, on this plane.
+    pub(super) fn place(self, ring: &[[f64; 2]]) -> Vec<Point> {
+        let [x0, y0] = self.anchor;
+        let offsets = ring.iter().map(|[x, y]| Point::new(x - x0, y - y0));
+        match self.frame {
+            Frame::Planar => offsets.collect(),
+            Frame::Image => offsets.map(|offset| offset.conj()).collect(),
+            Frame::LonLat => offsets.map(self.projection()).collect(),
+        }
+    }
+
+    /// From degrees east and north of the anchor to the plane.
+    fn projection(self) -> impl Fn(Point) -> Point {
+        let (sin0, cos0) = self.anchor[1].to_radians().sin_cos();
+        let [east, north] = self.radii();
+        move |offset: Point| {
+            let turn = cis(offset.re.to_radians());
+            let Point { re: cos, im: sin } = Point::new(cos0, sin0) * cis(offset.im.to_radians());
             let stretch = (2.0 / (1.0 + sin0 * sin + cos0 * cos * turn.re).max(NEAR_ANTIPODE)).sqrt();
             Point::new(east * cos * turn.im, north * (cos0 * sin - sin0 * cos * turn.re)) * stretch
-        };
-        (plane, with_short_edges(ring, LONGEST_EDGE, on_plane))
+        }
     }
 
     /// The radii of curvature at the anchor, eastward and northward.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Disk, FileName, RealDisk, RowSet, Version, manifest_codec};
 use crate::distance::Metric;
 use crate::error::At;
-use crate::shape::{Choices, Dims, Offsets, Recipe, Signature, SignatureVersion};
+use crate::shape::{Choices, Dims, Offsets, Projection, Recipe, Signature, SignatureVersion};
 use crate::{Error, Result};
 
 /// What is fixed when an index is created. The first shape settles what its creator left open.
@@ -25,18 +26,28 @@ pub(crate) struct Settings {
     pub degree: Option<usize>,
     /// The percentage of an outline's greatest thickness below which its parts are taken off.
     pub trim: Option<f64>,
+    /// Whether the manifest has a learned projection, which gives more traits. This alone can change.
+    pub is_learned: bool,
+    pub counts_holes: Option<bool>,
+    /// What the logarithm of the size is multiplied by, if it is a trait.
+    pub size_weight: Option<f64>,
     pub offsets: Option<Offsets>,
 }
 
 impl Settings {
     pub fn recipe(&self) -> Option<Recipe> {
-        let dims = Dims::new(self.length?, self.channels?);
+        let signature = self.signature?;
+        let counts_holes = self.counts_holes?;
+        let traits = signature.traits(self.is_learned, counts_holes, self.size_weight.is_some());
+        let dims = Dims { length: self.length?, channels: self.channels?, traits };
         Some(Recipe {
-            signature: self.signature?,
+            signature,
             version: self.signature_version,
             dims,
             resample: self.resample,
             trim: self.trim,
+            counts_holes,
+            size_weight: self.size_weight,
             offsets: self.offsets?,
         })
     }
@@ -47,6 +58,9 @@ impl Settings {
             version: self.signature_version,
             length: self.length,
             trim: self.trim,
+            is_learned: self.is_learned,
+            counts_holes: self.counts_holes,
+            size_weight: self.size_weight,
             offsets: self.offsets,
         }
     }
@@ -55,6 +69,7 @@ impl Settings {
         self.signature = Some(recipe.signature);
         self.length = Some(recipe.dims.length);
         self.channels = Some(recipe.dims.channels);
+        self.counts_holes = Some(recipe.counts_holes);
         self.offsets = Some(recipe.offsets);
     }
 }
@@ -94,6 +109,8 @@ pub(crate) struct Manifest {
     /// Every published segment's number is below this.
     pub next_segment: u64,
     pub settings: Settings,
+    /// What the index has learned from its labels.
+    pub learned: Option<Arc<Projection>>,
     /// The names of the metadata fields. Records refer to them by position.
     pub fields: Vec<String>,
     /// Named texts that are kept for the layers above, and mean nothing to the index itself.
@@ -103,6 +120,15 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    pub fn set_learned(&mut self, learned: Option<Arc<Projection>>) {
+        self.settings.is_learned = learned.is_some();
+        self.learned = learned;
+    }
+
+    pub fn projection(&self) -> &Projection {
+        self.learned.as_deref().unwrap_or(Projection::standard())
+    }
+
     /// Whether this is still the manifest of an index, by its generation. The checksum tells it from another index that
     /// has taken its place.
     pub fn is_still_in(&self, dir: &Path) -> bool {

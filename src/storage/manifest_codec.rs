@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use byteorder::{LE, ReadBytesExt, WriteBytesExt};
 
 use super::manifest::ManifestFile;
 use super::{Manifest, RowSet, SegmentEntry, Settings, Version};
 use crate::distance::Metric;
-use crate::shape::{DEGREES, Dims, LENGTHS, Offsets, Signature, SignatureVersion, TRIMS};
+use crate::shape::{
+    DEGREES, Dims, LEARNED_TRAITS, LENGTHS, Offsets, Projection, SIZE_WEIGHTS, STATISTICS, Signature,
+    SignatureVersion, TRIMS,
+};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"RIDXMANI";
@@ -62,6 +66,14 @@ fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
     let generation = input.read_u64::<LE>()?;
     let next_segment = input.read_u64::<LE>()?;
     let settings = read_settings(input, version)?;
+    let learned = match version {
+        Version::One => None,
+        Version::Two => read_learned(input)?,
+    };
+    require(
+        learned.is_none() || settings.signature == Some(Signature::Detailed),
+        "the signature has no weights to learn",
+    )?;
     let fields = read_list(input, read_text)?;
     let notes = match version {
         Version::One => BTreeMap::new(),
@@ -81,7 +93,8 @@ fn read_manifest(input: &mut &[u8], version: Version) -> io::Result<Manifest> {
         file: ManifestFile::default(),
         generation,
         next_segment,
-        settings,
+        settings: Settings { is_learned: learned.is_some(), ..settings },
+        learned,
         fields,
         notes,
         segments,
@@ -100,12 +113,24 @@ fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
         Version::One => None,
         Version::Two => Some(input.read_f64::<LE>()?).filter(|&percent| percent != 0.0),
     };
+    let counts_holes = match version {
+        Version::One => channels.map(|_| false),
+        Version::Two => read_choice(input)?,
+    };
+    let size_weight = match version {
+        Version::One => None,
+        Version::Two => Some(input.read_f64::<LE>()?).filter(|&weight| weight != 0.0),
+    };
     let offsets = match version {
         Version::One => channels.map(|_| Offsets::default()),
         Version::Two => read_offsets(input)?,
     };
 
     require(trim.is_none_or(|percent| TRIMS.contains(&percent)), "the trim is out of range")?;
+    require(
+        size_weight.is_none_or(|weight| SIZE_WEIGHTS.contains(&weight)),
+        "the weight of size is out of range",
+    )?;
     let has_known_degree = degree.is_none_or(|degree| DEGREES.contains(&degree));
     require(has_known_degree, "the polynomials' degree is out of range")?;
     let dims = Dims::new(length.unwrap_or(*LENGTHS.start()), channels.unwrap_or(1));
@@ -120,8 +145,31 @@ fn read_settings(input: &mut &[u8], version: Version) -> io::Result<Settings> {
         centres,
         degree,
         trim,
+        is_learned: false,
+        counts_holes,
+        size_weight,
         offsets,
     })
+}
+
+fn read_choice(input: &mut &[u8]) -> io::Result<Option<bool>> {
+    match input.read_u8()? {
+        0 => Ok(None),
+        1 => Ok(Some(false)),
+        2 => Ok(Some(true)),
+        _ => Err(io::Error::other("a choice is out of range")),
+    }
+}
+
+fn read_learned(input: &mut &[u8]) -> io::Result<Option<Arc<Projection>>> {
+    if input.read_u8()? == 0 {
+        return Ok(None);
+    }
+    let mut weights = vec![0.0; STATISTICS * LEARNED_TRAITS];
+    input.read_f32_into::<LE>(&mut weights)?;
+    let projection =
+        Projection::learned(weights).ok_or_else(|| io::Error::other("a learned weight is out of range"))?;
+    Ok(Some(Arc::new(projection)))
 }
 
 fn read_offsets(input: &mut &[u8]) -> io::Result<Option<Offsets>> {
@@ -208,6 +256,10 @@ fn write_manifest(out: &mut impl Write, manifest: &Manifest) -> io::Result<()> {
     out.write_u64::<LE>(manifest.generation)?;
     out.write_u64::<LE>(manifest.next_segment)?;
     write_settings(out, &manifest.settings)?;
+    out.write_u8(manifest.learned.is_some().into())?;
+    for &weight in manifest.learned.iter().flat_map(|projection| projection.weights()) {
+        out.write_f32::<LE>(weight)?;
+    }
 
     write_count(out, manifest.fields.len())?;
     for field in &manifest.fields {
@@ -234,6 +286,8 @@ fn write_settings(out: &mut impl Write, settings: &Settings) -> io::Result<()> {
     out.write_u8(settings.resample.into())?;
     out.write_f64::<LE>(settings.metric.p())?;
     out.write_f64::<LE>(settings.trim.unwrap_or(0.0))?;
+    out.write_u8(settings.counts_holes.map_or(0, |counts| 1 + u8::from(counts)))?;
+    out.write_f64::<LE>(settings.size_weight.unwrap_or(0.0))?;
     out.write_u8(settings.offsets.is_some().into())?;
     if let Some(offsets) = settings.offsets {
         out.write_f64::<LE>(offsets.first_range)?;

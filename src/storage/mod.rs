@@ -16,6 +16,7 @@ mod row_set;
 pub(crate) mod simulated;
 mod spool;
 pub(crate) mod sync;
+mod temporary;
 mod transaction;
 pub(crate) mod unfinished;
 mod version;
@@ -29,6 +30,7 @@ pub(crate) use pages::Pages;
 pub(crate) use real_disk::RealDisk;
 pub(crate) use row_set::{Row, RowSet};
 pub(crate) use spool::{Spool, SpoolSite, Spooled};
+pub(crate) use temporary::TemporaryFolder;
 pub(crate) use transaction::Transaction;
 pub(crate) use version::Version;
 

@@ -40,7 +40,7 @@ fn edge_pixels() -> Vec<[i32; 2]> {
 #[track_caller]
 fn the_f(scratch: &Scratch, input: &str) -> StoredShape {
     if !scratch.path("index").exists() {
-        scratch.index(&Options::new(), &[Shape::outline("F", F)]);
+        scratch.index(&Options::new().signature(ridx::Signature::Multiscale), &[Shape::outline("F", F)]);
     }
     let answer = &scratch.json(&format!("query index {input}"))[0];
     assert!(hits(answer)[0]["distance"].as_f64() < Some(0.06) && hits(answer)[0]["shift"] == 0, "{answer}");

@@ -15,7 +15,10 @@ fn each_file_of_outlines_gives_the_right_shapes() {
         let scratch = Scratch::new();
         let (kind, name) = file.split_once('/').unwrap();
         scratch.copy(folder.join(kind), ".");
-        let created = scratch.command(&format!("create index {name} {options}")).output().unwrap();
+        let created = scratch
+            .command(&format!("create index {name} --signature multiscale {options}"))
+            .output()
+            .unwrap();
         if !created.status.success() {
             let said = String::from_utf8_lossy(&created.stderr);
             assert!(!refusal.is_empty() && said.contains(refusal), "{file}: {said}");

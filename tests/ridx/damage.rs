@@ -157,7 +157,7 @@ fn an_outline_in_an_unknown_frame_is_damage() {
 
 #[test]
 fn a_table_of_regions_that_does_not_fit_the_segment_is_damage() {
-    const TABLE: usize = 704;
+    const TABLE: usize = 712 + 8 * 28;
     // An unknown region, a repeated one, and a size that the counts rule out.
     for (byte, value) in [(TABLE, 99), (TABLE + 16, 1), (TABLE + 8, 1)] {
         let scratch = Scratch::new();

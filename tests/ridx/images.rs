@@ -111,9 +111,13 @@ fn two_discs_are_much_closer_to_each_other_than_to_a_square() {
     assert!(
         scratch.run("create index disc.png square.png blank.png", 0).1.contains("(a blank image): blank.png")
     );
-    let answer = &scratch.json("query index small.png")[0];
-    let [disc, square] = [0, 1].map(|rank| hits(answer)[rank]["distance"].as_f64().unwrap());
-    assert!(hits(answer)[0]["id"] == "disc.png" && disc < square / 8.0, "{answer}");
+    scratch.run("create coarser disc.png square.png --signature multiscale", 0);
+    // The steps of so few pixels are a margin to `detailed`.
+    for (index, ratio) in [("index", 3.0), ("coarser", 8.0)] {
+        let answer = &scratch.json(&format!("query {index} small.png"))[0];
+        let [disc, square] = [0, 1].map(|rank| hits(answer)[rank]["distance"].as_f64().unwrap());
+        assert!(hits(answer)[0]["id"] == "disc.png" && disc < square / ratio, "{answer}");
+    }
 }
 
 /// Two touching blocks, and a frame with an island of its own value in its hole.

@@ -9,6 +9,7 @@ mod concurrency;
 mod confidence;
 mod coordinates;
 mod damage;
+mod detailed;
 mod drawings;
 mod exact;
 mod figures;

@@ -24,8 +24,10 @@ fn a_copy_that_is_turned_within_the_limit_is_found_as_without_one() {
     let rings: Vec<Ring> =
         (0..3 * rings.len()).map(|n| turned(&rings[n % rings.len()], 0.9 * n as f64)).collect();
     let shapes = shapes_of(rings.clone());
-    for (signature, is_old) in
-        [Signature::Multiscale, Signature::Radius].into_iter().flat_map(|s| [(s, false), (s, true)])
+    for (signature, is_old) in [Signature::Multiscale, Signature::Radius]
+        .into_iter()
+        .flat_map(|s| [(s, false), (s, true)])
+        .chain([(Signature::Detailed, false)])
     {
         let scratch = Scratch::new();
         let index = match is_old {
@@ -55,7 +57,8 @@ fn a_copy_that_is_turned_within_the_limit_is_found_as_without_one() {
                 if is_old && limited.mirrored != free.mirrored && ring.len() == letter_u(40.0).len() {
                     continue;
                 }
-                let allowed = free.distance + 3e-3;
+                // The finest traits see where the points fall on a sharp corner.
+                let allowed = free.distance + if signature == Signature::Detailed { 8e-3 } else { 3e-3 };
                 assert!(
                     limited.distance <= allowed,
                     "{signature}, old: {is_old}, {degrees}°: {limited:?}\n{free:?}"

@@ -51,6 +51,7 @@ pub(in crate::input) fn kind_of_xml(start: &str) -> Result<Format, &'static str>
 
 impl Reader for SvgReader {
     fn read(&self, source: &Source, sink: &mut Sink) -> Result<()> {
+        sink.is_drawing = true;
         let text = decoded(source)?;
         let parsing = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
         let document =

@@ -1,5 +1,6 @@
 //! The shapes of a segment to be, spooled as they come.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::partition::SortItem;
@@ -8,7 +9,7 @@ use crate::codec::Record;
 use crate::codec::record::{Links, put_item, put_origin, take_item};
 use crate::progress::Tally;
 use crate::segment::{Reader, Region, StoredOutline, lookup};
-use crate::shape::{Dims, Origin};
+use crate::shape::{Dims, Origin, Projection};
 use crate::storage::{Row, RowSet, Spool, SpoolSite, Spooled};
 
 /// Rows that are asked of the disk at a time.
@@ -127,8 +128,15 @@ impl Staging {
         self.series.extend(series)
     }
 
-    /// Adds a segment's shapes but the deleted ones. Records and series are each read from front to back.
-    pub fn copy(&mut self, reader: Reader, deleted: &RowSet, tally: &Tally) -> Result<()> {
+    /// Adds a segment's shapes but the deleted ones. Records and series are each read from front to back. With a
+    /// `projection`, their traits are made afresh.
+    pub fn copy(
+        &mut self,
+        reader: Reader,
+        deleted: &RowSet,
+        projection: Option<&Projection>,
+        tally: &Tally,
+    ) -> Result<()> {
         let count = reader.layout.rows;
         let mut new_offsets = vec![0; count];
         // Damage that was copied would get a new checksum, and never be found again.
@@ -147,14 +155,23 @@ impl Staging {
             let rows = first..(first + READ_AHEAD).min(count);
             tally.add(rows.len())?;
             for row in rows.map(|row| Row(row as u32)).filter(|&row| !deleted.contains(row)) {
-                self.push_series(
-                    reader.finite_series(row)?,
-                    reader.polynomial_words(row)?,
-                    new_offsets[row.index()],
-                )?;
+                let mut series = Cow::from(reader.finite_series(row)?);
+                if let Some(projection) = projection {
+                    series = self.reprojected(&series, &projection.traits(&reader.statistics(row)?)).into();
+                }
+                self.push_series(&series, reader.polynomial_words(row)?, new_offsets[row.index()])?;
             }
         }
         Ok(())
+    }
+
+    /// A signature with other projected traits. Those of the holes and the size, which follow them, stay.
+    fn reprojected(&self, series: &[f32], projected: &[f64]) -> Vec<f32> {
+        let others = &series[series.len() - (self.dims.traits - projected.len())..];
+        let mut changed = series[..self.dims.points()].to_vec();
+        changed.extend(projected.iter().map(|&value| value as f32));
+        changed.extend(others);
+        changed
     }
 
     /// Adds all the shapes of another that has copied no segment.

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::unfinished;
 use crate::Result;
 use crate::error::At;
-use crate::storage::unfinished;
 
-pub(super) struct TemporaryFolder(PathBuf);
+#[derive(Debug)]
+pub(crate) struct TemporaryFolder(PathBuf);
 
 impl TemporaryFolder {
     /// Other users cannot look into it.
