@@ -14,7 +14,7 @@ mod per;
 mod ranking;
 mod subject;
 
-pub use classify::{Calibration, Candidate, Classifier, Confusion, Identification, Mistake, Vote};
+pub use classify::{Calibration, Candidate, Classifier, Confusion, Identification, Learning, Mistake, Vote};
 pub use cluster::{Dendrogram, Linkage, Merge};
 pub use distances::Distances;
 pub use duplicates::Group;

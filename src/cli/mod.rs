@@ -13,6 +13,7 @@ mod duplicates;
 mod export;
 mod info;
 mod inspect;
+mod learn;
 mod options;
 mod outliers;
 mod output;
@@ -53,6 +54,7 @@ enum Command {
     Inspect(inspect::Inspect),
     Query(query::Query),
     Classify(classify::Classify),
+    Learn(learn::Learn),
     Duplicates(duplicates::Duplicates),
     Outliers(outliers::Outliers),
     Cluster(cluster::Cluster),
@@ -113,6 +115,7 @@ impl Cli {
                 Command::Delete(command) => command.run(console),
                 Command::Compact(command) => command.run(console),
                 Command::Classify(command) => command.run(console),
+                Command::Learn(command) => command.run(console),
                 Command::Duplicates(command) => command.run(console),
                 Command::Outliers(command) => command.run(console),
                 Command::Cluster(command) => command.run(console),

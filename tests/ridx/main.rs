@@ -18,6 +18,7 @@ mod golden;
 mod images;
 mod inputs;
 mod interrupts;
+mod learning;
 mod model;
 mod naming;
 mod outlines;

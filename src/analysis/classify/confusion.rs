@@ -42,7 +42,8 @@ enum Verdict {
 
 impl Classifier<'_> {
     /// Names each stored shape from the others. With a `group`, from those that differ in that field, so that
-    /// a leaf is not named by another from the same plant.
+    /// a leaf is not named by another from the same plant. On an index that has learned, the weights are fitted
+    /// afresh without the shape, by ten folds.
     pub fn leave_one_out(&self, group: Option<&str>) -> Result<Confusion> {
         let mut confusion = Confusion::default();
         for verdict in self.hold_out(&self.labelled.addresses(), group, judge)? {
@@ -51,6 +52,10 @@ impl Classifier<'_> {
         confusion.mistakes.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(confusion)
     }
+}
+
+pub(super) fn is_named_rightly(shape: HeldOut) -> Result<bool> {
+    Ok(matches!(judge(shape)?, Verdict::Right { .. }))
 }
 
 fn judge(HeldOut { classifier, voters, id, label }: HeldOut) -> Result<Verdict> {

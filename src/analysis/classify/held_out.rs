@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::Classifier;
+use super::{Classifier, folds};
 use crate::analysis::begin;
 use crate::analysis::per::Per;
+use crate::progress::Tally;
 use crate::{Result, RowAddress, Snapshot};
 
 /// A stored shape, and a classifier to name it that has learned nothing from it.
@@ -27,6 +28,53 @@ impl Classifier<'_> {
         judge: impl Fn(HeldOut) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let tally = begin(&self.query, shapes.len())?;
+        if self.labelled.is_learned() {
+            self.hold_out_by_folds(shapes, group, &tally, judge)
+        } else {
+            self.hold_out_as_stored(shapes, group, &tally, &judge)
+        }
+    }
+
+    /// Under weights that were fitted without them.
+    pub(super) fn hold_out_by_folds<T: Send>(
+        &self,
+        shapes: &[RowAddress],
+        group: Option<&str>,
+        tally: &Tally,
+        judge: impl Fn(HeldOut) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut verdicts = Vec::with_capacity(shapes.len());
+        for fold in folds::deal(&self.labelled, shapes, group)? {
+            let copy = fold.blind_copy(&self.labelled)?;
+            verdicts.extend(self.hold_out_in(&copy.snapshot, &fold.subjects, group, tally, &judge)?);
+        }
+        Ok(verdicts)
+    }
+
+    /// Under the weights of a `copy` of the labelled shapes.
+    pub(super) fn hold_out_in<T: Send>(
+        &self,
+        copy: &Snapshot,
+        shapes: &[RowAddress],
+        group: Option<&str>,
+        tally: &Tally,
+        judge: &(impl Fn(HeldOut) -> Result<T> + Sync),
+    ) -> Result<Vec<T>> {
+        let ids = self.labelled.ids_at(shapes)?;
+        let mut shapes = ids.iter().map(|id| copy.address_of(id)).collect::<Result<Vec<_>>>()?;
+        shapes.sort_unstable();
+        let classifier = self.query.on(copy).classifier()?.context(self.context.is_some());
+        classifier.hold_out_as_stored(&shapes, group, tally, judge)
+    }
+
+    /// Under the weights that they are stored with.
+    pub(super) fn hold_out_as_stored<T: Send>(
+        &self,
+        shapes: &[RowAddress],
+        group: Option<&str>,
+        tally: &Tally,
+        judge: &(impl Fn(HeldOut) -> Result<T> + Sync),
+    ) -> Result<Vec<T>> {
         let holders = match group {
             Some(field) => Per::new(&self.labelled, field)?.holders()?,
             None => Default::default(),

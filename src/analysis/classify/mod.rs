@@ -4,8 +4,10 @@ mod calibration;
 mod confusion;
 mod evidence;
 mod familiarity;
+mod folds;
 mod held_out;
 mod identification;
+mod learning;
 mod odds;
 
 use std::collections::HashMap;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 pub use self::calibration::Calibration;
 pub use self::confusion::{Confusion, Mistake};
 pub use self::identification::{Candidate, Identification};
+pub use self::learning::Learning;
 use super::context::Context;
 use super::per::Per;
 use super::ranking::append_others;
