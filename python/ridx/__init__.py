@@ -7,7 +7,7 @@
 import os
 
 from ridx import _native
-from ridx._index import Index, StoredShape, create, open
+from ridx._index import Index, Learning, StoredShape, create, open
 from ridx._inspection import Inspection, inspect
 from ridx._native import VERSION, DamagedIndexError
 from ridx._results import Candidate, Clusters, Confusion, Distances, Duplicates, Identifications, Outliers, Result
@@ -27,6 +27,7 @@ __all__ = [
     "Identifications",
     "Index",
     "Inspection",
+    "Learning",
     "Outliers",
     "Reading",
     "Result",

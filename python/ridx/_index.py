@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 class StoredShape:
     """A shape as an index holds it. `series` has a row for each channel, less the index's `offsets` if it has any.
 
+    `traits` follow the channels in the distance, and the `detailed` signature makes them from the `statistics`.
     `outline` is as its source gave it, so read it again with `Reading(coordinates=shape.coordinates)`.
     """
 
@@ -46,6 +47,19 @@ class StoredShape:
     series: NDArray[np.float32]
     outline: NDArray[np.float64] | None
     coordinates: Literal["lonlat", "planar", "image"] | None
+    holes: list[NDArray[np.float64]]
+    traits: NDArray[np.float32]
+    statistics: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The shares of `judged` shapes that are named rightly, by cross-validation, and whether the index `changed`."""
+
+    before: float
+    after: float
+    judged: int
+    changed: bool
 
 
 class Index(Drawn):
@@ -97,6 +111,17 @@ class Index(Drawn):
     def compact(self) -> None:
         """Merge all segments, and drop deleted shapes from the disk."""
         self._native.compact()
+
+    def learn(self, *, group: str | None = None, **comparing: Unpack[Comparing]) -> Learning:
+        """Fit the distance to the labels, and rewrite the index if that names more shapes rightly.
+
+        With a `group`, each shape is judged without any that shares its value of that field.
+        """
+        return Learning(*self._native.learn(comparison(None, comparing), text_of("group", group)))
+
+    def forget(self) -> None:
+        """Go back to the standard distance."""
+        self._native.forget()
 
     def query(
         self,
@@ -240,9 +265,12 @@ class Index(Drawn):
         return self._native.report()
 
     def __getitem__(self, id: str) -> StoredShape:
-        label, metadata, series, outline, coordinates = self._native.get(text_of("id", id) or "")
-        points = None if outline is None else outline.reshape(-1, 2)
-        return StoredShape(id, label, metadata, series.reshape(self.info()["channels"], -1), points, coordinates)
+        fields = self._native.get(text_of("id", id) or "")
+        fields["series"] = fields["series"].reshape(self.info()["channels"], -1)
+        fields["holes"] = [hole.reshape(-1, 2) for hole in fields["holes"]]
+        if fields["outline"] is not None:
+            fields["outline"] = fields["outline"].reshape(-1, 2)
+        return StoredShape(id, **fields)
 
     def __contains__(self, id: str) -> bool:
         try:
@@ -283,12 +311,14 @@ def create(
     labels: Iterable[object] | None = None,
     metadata: Any = None,
     reading: Reading | None = None,
-    signature: Literal["multiscale", "radius", "zscore", "raw"] | None = None,
+    signature: Literal["detailed", "multiscale", "radius", "zscore", "raw"] | None = None,
     length: int | None = None,
     metric: str | float = "l2",
     centres: int | None = None,
     polynomial: int | None = None,
     trim: float | None = None,
+    holes: bool | None = None,
+    size_weight: float | None = None,
 ) -> Index:
     """Make an index, which appears with its shapes or not at all. Nothing is ever overwritten.
 
@@ -306,16 +336,25 @@ def create(
         metadata: Dictionaries or a DataFrame: joined by a column `file` or `id` that names the inputs, and else a
             row for each shape. Without `labels`, a field `label` gives them.
         reading: How to read the shapes.
-        signature: How shapes become series. By default `multiscale` for outlines and `zscore` for series.
+        signature: How shapes become series. By default `detailed` for outlines and `zscore` for series.
         length: The points in a signature. Series of another length are resampled only if this is given.
         metric: "l2", "l1", "linf", or any P from 1 up.
         centres: The most centres in a segment.
         polynomial: The degree of a polynomial to keep for each shape, for the approximate method.
         trim: Takes stalks and fibres off shapes and queries: the parts that are thinner than this percentage of a
             shape's greatest thickness.
+        holes: Whether holes count in the distance. By default they do for drawings, maps and geometries.
+        size_weight: Counts size in the distance. With 1, a shape that is 10% larger is about 0.1 away.
     """
     fixed = fixed_of(
-        signature=signature, length=length, metric=metric, centres=centres, polynomial=polynomial, trim=trim
+        signature=signature,
+        length=length,
+        metric=metric,
+        centres=centres,
+        polynomial=polynomial,
+        trim=trim,
+        holes=holes,
+        size_weight=size_weight,
     )
     how = instructions(reading, ids, labels, metadata)
     _native.Index.create(path_of("path", path), fixed, items_of(shapes, how.kind), how)

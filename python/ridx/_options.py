@@ -135,6 +135,8 @@ class Fixed(NamedTuple):
     centres: int | None
     polynomial: int | None
     trim: float | None
+    holes: bool | None
+    size_weight: float | None
 
 
 def fixed_of(
@@ -145,6 +147,8 @@ def fixed_of(
     centres: int | None = None,
     polynomial: int | None = None,
     trim: float | None = None,
+    holes: bool | None = None,
+    size_weight: float | None = None,
 ) -> Fixed:
     return Fixed(
         text_of("signature", signature),
@@ -153,4 +157,6 @@ def fixed_of(
         count_of("centres", centres),
         count_of("polynomial", polynomial),
         number_of("trim", trim),
+        None if holes is None else flag_of("holes", holes),
+        number_of("size_weight", size_weight),
     )

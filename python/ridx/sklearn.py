@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 import ridx
 from ridx import _native
-from ridx._options import count_of
+from ridx._options import count_of, flag_of
 from ridx._shapes import Shapes, instructions, is_number, is_single, items_of
 
 _Floats = NDArray[np.float64]
@@ -89,6 +89,7 @@ class ShapeNeighborsClassifier(ClassifierMixin, _IndexEstimator):
         n_neighbors: How many shapes vote.
         weights: "uniform", "distance" or a function of the distances, as in `KNeighborsClassifier`. With
             "calibrated" the vote is uniform, and the probabilities are those of `ridx.Index.identify`.
+        learn: Fit the distance to the labels, as `ridx.Index.learn` does. It takes outlines.
         n_jobs: The threads that search. None is one, unless a joblib context says otherwise, and -1 is all.
 
     The other parameters are those of `ridx.create` and `ridx.Index.query`.
@@ -99,6 +100,7 @@ class ShapeNeighborsClassifier(ClassifierMixin, _IndexEstimator):
         n_neighbors: int = 1,
         *,
         weights: Literal["uniform", "distance", "calibrated"] | Callable[[_Floats], ArrayLike] | None = "uniform",
+        learn: bool = False,
         mirror: bool = False,
         max_rotation: float | None = None,
         dtw: float | None = None,
@@ -110,6 +112,7 @@ class ShapeNeighborsClassifier(ClassifierMixin, _IndexEstimator):
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
+        self.learn = learn
         self.mirror = mirror
         self.max_rotation = max_rotation
         self.dtw = dtw
@@ -129,6 +132,9 @@ class ShapeNeighborsClassifier(ClassifierMixin, _IndexEstimator):
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
         self._store(X, ids=_ids(len(codes)), labels=codes, metric=self.metric)
+        if flag_of("learn", self.learn):
+            with _threads(self.n_jobs):
+                self.learning_ = self.index_.learn(**self._comparing())
         self.classes_ = classes
         self.n_samples_fit_ = len(codes)
         return self

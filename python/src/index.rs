@@ -166,6 +166,33 @@ impl Index {
         })
     }
 
+    /// The shares that are right before and after, of how many shapes, and whether the index changed.
+    fn learn(
+        &self,
+        py: Python,
+        comparing: Comparing,
+        group: Option<String>,
+    ) -> PyResult<(f64, f64, usize, bool)> {
+        self.change(py, |mut writer, _| {
+            let snapshot = writer.before().filter(&conditions(&comparing.conditions)?)?;
+            let learning = comparing.query(&snapshot)?.learn(group.as_deref())?;
+            // Windows removes no file that is mapped.
+            drop(snapshot);
+            if let Some(weights) = &learning.weights {
+                writer.learn(weights)?;
+                writer.commit()?;
+            }
+            Ok((learning.before, learning.after, learning.judged, learning.weights.is_some()))
+        })
+    }
+
+    fn forget(&self, py: Python) -> PyResult<()> {
+        self.change(py, |mut writer, _| {
+            writer.forget()?;
+            if writer.before().is_learned() { writer.commit() } else { Ok(()) }
+        })
+    }
+
     /// `radii` has none, one for all queries, or one for each.
     fn query(
         &self,
@@ -281,7 +308,7 @@ impl Index {
     /// The values in the signature of its first shape.
     fn signature_size(&self, py: Python) -> PyResult<usize> {
         let first = self.snapshot(py, None)?.shapes().next().transpose().map_err(exception)?;
-        Ok(first.map_or(0, |shape| shape.series.len()))
+        Ok(first.map_or(0, |shape| shape.series.len() + shape.traits.len()))
     }
 
     /// The signatures that shapes would have in this index, one after another.
@@ -297,7 +324,7 @@ impl Index {
         let summary = run(py, |stop| {
             let options = reading.into_options()?.suiting(&snapshot).loosely_named().watched(stop.clone());
             options.read_from(&inputs(&views), |shapes| {
-                let signatures = shapes.par_iter().map(|shape| snapshot.signature(shape));
+                let signatures = shapes.par_iter().map(|shape| snapshot.series_of(shape));
                 values.extend(signatures.collect::<Result<Vec<_>>>()?.concat());
                 Ok(())
             })
@@ -319,8 +346,12 @@ impl Index {
             ("bytes", info.bytes as usize),
             ("pages", info.pages as usize),
         ];
-        let settings =
-            [("length", info.length), ("channels", info.channels), ("polynomial", info.polynomial)];
+        let settings = [
+            ("length", info.length),
+            ("channels", info.channels),
+            ("traits", info.traits),
+            ("polynomial", info.polynomial),
+        ];
         sizes
             .map(|(name, size)| (name, Some(size)))
             .iter()
@@ -328,6 +359,9 @@ impl Index {
             .try_for_each(|(name, value)| dictionary.set_item(name, value))?;
         dictionary.set_item("signature", info.signature.map(|signature| signature.name()))?;
         dictionary.set_item("trim", info.trim)?;
+        dictionary.set_item("holes", info.holes)?;
+        dictionary.set_item("size_weight", info.size_weight)?;
+        dictionary.set_item("learned", info.learned)?;
         dictionary.set_item("offsets", info.offsets)?;
         dictionary.set_item("crs", info.crs.map(|crs| crs.to_string()))?;
         dictionary.set_item("units", info.units.map(|units| units.to_string()))?;
@@ -336,13 +370,24 @@ impl Index {
         dictionary.set_item("fields", info.fields).map(|()| dictionary)
     }
 
-    /// The label, the metadata, the signature and the outline, those two flat, and the outline's frame.
-    fn get<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, pyo3::types::PyTuple>> {
+    /// The fields of `ridx.StoredShape`, with every array flat.
+    fn get<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyDict>> {
         let shape = self.snapshot(py, None)?.require(id).map_err(exception)?;
-        let frame = shape.outline.as_ref().map(|outline| outline.frame.to_string());
-        let outline = shape.outline.map(|outline| PyArray1::from_vec(py, outline.points.into_flattened()));
-        (shape.label, dictionary(py, &shape.metadata)?, PyArray1::from_vec(py, shape.series), outline, frame)
-            .into_pyobject(py)
+        let flat = |ring: &Vec<[f64; 2]>| PyArray1::from_slice(py, ring.as_flattened());
+        let outline = shape.outline.as_ref();
+        let fields = PyDict::new(py);
+        fields.set_item("label", shape.label)?;
+        fields.set_item("metadata", dictionary(py, &shape.metadata)?)?;
+        fields.set_item("series", PyArray1::from_vec(py, shape.series))?;
+        fields.set_item("traits", PyArray1::from_vec(py, shape.traits))?;
+        fields.set_item("statistics", PyArray1::from_vec(py, shape.statistics))?;
+        fields.set_item("coordinates", outline.map(|outline| outline.frame.to_string()))?;
+        fields.set_item("outline", outline.map(|outline| flat(&outline.points)))?;
+        fields.set_item(
+            "holes",
+            outline.iter().flat_map(|outline| &outline.holes).map(flat).collect::<Vec<_>>(),
+        )?;
+        Ok(fields)
     }
 
     fn export(&self, py: Python, path: PathBuf, comparing: Comparing) -> PyResult<usize> {

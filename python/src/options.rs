@@ -77,6 +77,8 @@ pub struct Fixed {
     centres: Option<usize>,
     polynomial: Option<usize>,
     trim: Option<f64>,
+    holes: Option<bool>,
+    size_weight: Option<f64>,
 }
 
 impl Fixed {
@@ -97,6 +99,12 @@ impl Fixed {
         }
         if let Some(percent) = self.trim {
             options = options.trim(percent);
+        }
+        if let Some(holes) = self.holes {
+            options = options.holes(holes);
+        }
+        if let Some(weight) = self.size_weight {
+            options = options.size_weight(weight);
         }
         if let Some(centres) = self.centres {
             options = options.centres(centres);
