@@ -15,14 +15,15 @@ from PIL import Image
 
 import ridx
 from harness import PUBLIC, heading, row, vacant
+from rescans import made_up, rescan
 
 Array = NDArray[Any]
 SETS = {"mpeg7": None, "kimia216": None, "buildings": ridx.Reading(label="name")}
 
 
 def load(name: str, **options: Any) -> tuple[ridx.Index, list[str]]:
-    index = ridx.create(vacant(name), PUBLIC / name, reading=SETS[name], **options)
-    ids = index.query(PUBLIC / name, k=1, reading=SETS[name]).queries.tolist()
+    index = ridx.create(vacant(name), PUBLIC / name, reading=SETS.get(name), **options)
+    ids = index.query(PUBLIC / name, k=1, reading=SETS.get(name)).queries.tolist()
     return index, ids
 
 
@@ -41,13 +42,15 @@ def fourier(outline: Array) -> Array:
 
 def rankings(name: str, k: int) -> Iterator[tuple[str, Array, Array]]:
     """Each method's name, the labels, and each shape's nearest others. Mirror images count."""
-    for signature in ("zscore", "radius", "multiscale"):
+    for signature in ("zscore", "radius", "multiscale", "detailed"):
         index, ids = load(name, signature=signature, polynomial=6 if signature == "multiscale" else None)
         shapes, place = [index[id] for id in ids], {id: number for number, id in enumerate(ids)}
         labels = np.array([shape.label for shape in shapes])
         ways: dict[str, Any] = {f"`{signature}`": {}}
         if signature == "multiscale":
             ways |= {"`multiscale`, `--dtw 5`": {"dtw": 5}, "`--method polynomial`": {"method": "polynomial"}}
+        if signature == "detailed":
+            ways |= {"`detailed`, `--dtw 5`": {"dtw": 5}}
         for way, options in ways.items():
             yield way, labels, np.vectorize(place.get)(index.query_id(ids, k, mirror=True, **options).ids)
 
@@ -80,6 +83,44 @@ def retrieval() -> None:
         row(way, *values)
 
 
+def naming() -> None:
+    sources = {name: PUBLIC / name for name in ("leaves", "mpeg7", "kimia99", "kimia216", "buildings")}
+    sources |= {name: PUBLIC / f"morphometrics/{name}.csv" for name in ("hearts", "molars", "bot")}
+    heading(["", "`multiscale`", "`detailed`", "learned"])
+    for name, source in sources.items():
+        plain = ridx.create(vacant(name), source, reading=SETS.get(name), signature="multiscale")
+        confusion = plain.leave_one_out(mirror=True)
+        learning = ridx.create(vacant("learned"), source, reading=SETS.get(name)).learn(mirror=True)
+        shares = 1 - confusion.errors / confusion.total, learning.before, learning.after
+        row(name, *(f"{100 * share:.1f}" for share in shares))
+    for signature in ("multiscale", "detailed"):
+        index, ids = load("kimia99", signature=signature)
+        labels = np.array([index[id].label for id in ids])
+        right = index.query_id(ids, 10, mirror=True).labels == labels[:, None]
+        print(f"Kimia-99's top ten, `{signature}`: {right.sum()} of {right.size}")
+
+
+def copies() -> None:
+    leaves, mpeg7 = sorted((PUBLIC / "leaves").glob("*/*")), sorted((PUBLIC / "mpeg7").glob("*/*"))[::7]
+    pairs = {
+        "leaves at a third of the size": (leaves, rescan(leaves, 1 / 3, 101)),
+        "leaves at half": (leaves, rescan(leaves, 1 / 2, 102)),
+        "MPEG-7 at 70%": (mpeg7, rescan(mpeg7, 0.7, 103)),
+        "exact outlines, drawn 100 pixels wide": made_up(200, 104, 100, 101),
+    }
+    heading(["copies", "signature", "original first", "joined", "median distance", "originals joined"])
+    for name, (originals, rescans) in pairs.items():
+        for signature in ("multiscale", "detailed"):
+            ids = [str(number) for number in range(len(originals))]
+            index = ridx.create(vacant("originals"), originals, ids=ids, signature=signature)
+            result, duplicates = index.query(rescans, len(ids), mirror=True), index.duplicates(mirror=True)
+            is_own = result.ids == np.array(ids)[:, None]
+            own = result.distances[is_own]
+            shares = is_own[:, 0].mean(), (own <= duplicates.radius).mean()
+            joined = sum(map(len, duplicates.groups))
+            row(name, f"`{signature}`", *(f"{100 * share:.1f}" for share in shares), f"{np.median(own):.3f}", joined)
+
+
 def polynomials() -> None:
     rng, classes = np.random.default_rng(1), [sorted(c.iterdir()) for c in sorted((PUBLIC / "kimia216").iterdir())]
     right: dict[int, list[float]] = {5: [], 15: []}
@@ -93,7 +134,7 @@ def polynomials() -> None:
             )
     print(f"\nTop 3 of 15: {np.mean(right[5]):.1%} with 5 candidates, {np.mean(right[15]):.1%} by brute force")
 
-    index, ids = load("mpeg7", polynomial=6)
+    index, ids = load("mpeg7", signature="multiscale", polynomial=6)
     truth = index.query_id(ids, 10, method="polynomial", candidates=1400).ids
     heading(["candidates", "recall of the 10 nearest by polynomial distance, %"])
     for candidates in (10, 20, 50, 100, 200, 500):
@@ -119,4 +160,6 @@ def polynomials() -> None:
 
 if __name__ == "__main__":
     retrieval()
+    naming()
+    copies()
     polynomials()

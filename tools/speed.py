@@ -130,7 +130,7 @@ def ingest() -> None:
 
     row("mpeg7, one thread", timed(PUBLIC / "mpeg7", "--threads", 1), "OpenCV decoding and tracing", seconds(trace, 3))
     parsing = seconds(parse, 2)
-    for signature in ("radius", "multiscale"):
+    for signature in ("radius", "multiscale", "detailed"):
         row(
             f"shores.geojsonl, `{signature}`",
             timed(DATA / "shores.geojsonl", "--signature", signature),
