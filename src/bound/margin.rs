@@ -8,7 +8,8 @@ use crate::codec::Head;
 /// About 17 `ε`: the roundings of a stored value, of the query's, and of a norm over 24 of their differences.
 const PER_QUERY_NORM: f64 = 2e-6;
 
-/// The same roundings for the part of `‖x‖` that is the distance, and those of the conversions here, with room to spare.
+/// The same roundings for the part of `‖x‖` that is the distance, those of the conversions here, and the
+/// 2.5·10⁻⁶ by which axes may stretch a distance, with room to spare.
 const PER_DISTANCE: f64 = 1e-5;
 
 /// Harmonic 0 is a sum in `f64` of up to 4,096 values, from which the baseline is taken: 4,096 `ε` of the baseline.

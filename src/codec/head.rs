@@ -1,10 +1,12 @@
 //! The head of a spectrum: the few coefficients that a segment's sketches keep.
 
+use std::borrow::Cow;
 use std::f64::consts::TAU;
 use std::sync::OnceLock;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
+use super::Axes;
 use crate::distance::Spectrum;
 use crate::shape::Dims;
 use crate::vector::{sum_by, vectorised};
@@ -132,6 +134,7 @@ impl Head {
         })
     }
 
+    /// The spectrum must lie along the axes of the heads, if they have any.
     pub fn truncate(&self, spectrum: &Spectrum) -> TruncatedSpectrum {
         vectorised!(_simd => self.truncate_kernel(spectrum))
     }
@@ -173,9 +176,34 @@ impl Head {
 pub(crate) struct Heads {
     pub brief: Head,
     pub full: Head,
+    /// If there are any, the heads' channels are these axes.
+    pub axes: Option<Axes>,
+}
+
+/// One spectrum, cut down to each head.
+pub(crate) struct Truncations {
+    pub brief: TruncatedSpectrum,
+    pub full: TruncatedSpectrum,
 }
 
 impl Heads {
     pub const MAX_BRIEF_WIDTH: usize = 24;
     pub const MAX_FULL_WIDTH: usize = 128;
+
+    pub fn truncate(&self, spectrum: &Spectrum) -> Truncations {
+        let spectrum = self.along_axes(spectrum);
+        Truncations { brief: self.brief.truncate(&spectrum), full: self.full.truncate(&spectrum) }
+    }
+
+    pub fn along_axes<'a>(&self, spectrum: &'a Spectrum) -> Cow<'a, Spectrum> {
+        match &self.axes {
+            Some(axes) => Cow::Owned(axes.mix(spectrum, self.full.baseline())),
+            None => Cow::Borrowed(spectrum),
+        }
+    }
+
+    /// The most coefficients of the brief head that one channel of a series has a part in.
+    pub fn widest_channel(&self) -> usize {
+        if self.axes.is_some() { self.full.dims.length } else { self.brief.widest_channel() }
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! `segment` lays these codes out in regions, and `bound` turns them into bounds on distances.
 
+mod axes;
 mod head;
 mod magnitudes;
 mod paa;
@@ -9,7 +10,8 @@ pub(crate) mod polynomial;
 pub(crate) mod record;
 mod sketch;
 
-pub(crate) use head::{Baseline, Coefficient, Head, Heads, TruncatedSpectrum};
+pub(crate) use axes::Axes;
+pub(crate) use head::{Baseline, Coefficient, Head, Heads, TruncatedSpectrum, Truncations};
 pub(crate) use magnitudes::{BoxSides, MagnitudeBlock, MagnitudeGrid};
 pub(crate) use paa::{Paa, PaaRow};
 pub(crate) use record::{Field, Record, ValueRef};

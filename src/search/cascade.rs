@@ -7,7 +7,7 @@ use super::nearest::{Bounded, Ordered, Queue};
 use super::{Nearest, RowAddress, Stats, Target};
 use crate::Result;
 use crate::bound::{Margin, PaaBound, ShiftGrid, SketchBound, Tagged, magnitudes};
-use crate::codec::{Brief, Code, Full};
+use crate::codec::{Brief, Code, Full, Truncations};
 use crate::distance::{Interval, Scorer};
 use crate::progress::MaybeStop;
 use crate::segment::{Leaf, MAX_LEAF_GROUPS};
@@ -98,12 +98,11 @@ impl<'a> Cascade<'a> {
         let heads = target.reader.heads;
         let comparison = scorer.comparison();
         let metric = comparison.metric;
-        let head_factor = metric.head_factor(scorer.dims(), heads.brief.widest_channel());
+        let head_factor = metric.head_factor(scorer.dims(), heads.widest_channel());
         let with_tail = metric.p() >= 2.0 || head_factor > LARGEST_USEFUL_HEAD_FACTOR;
         let factor = if with_tail { metric.euclidean_factor(scorer.dims()) } else { head_factor };
 
-        let brief = heads.brief.truncate(scorer.spectrum());
-        let full = heads.full.truncate(scorer.spectrum());
+        let Truncations { brief, full } = heads.truncate(scorer.spectrum());
         let full_bound = SketchBound::new(&heads.full, &full, comparison.mirror, true);
         let dimensions = brief.coefficients().len() + usize::from(with_tail);
         Self {

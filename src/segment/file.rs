@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::Reader;
 use super::header::Header;
+use super::{Reader, Region};
 use crate::Result;
+use crate::codec::Axes;
 use crate::error::At;
 use crate::storage::{Disk, FileName, PAGE_SIZE, PageLog, PageNo, Pages, SegmentEntry, Settings, Version};
 
@@ -14,7 +15,7 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
-    /// Reads two pages, the header and its checksum's, whatever the segment's size.
+    /// Reads the header, the axes and one page of checksums, whatever the segment's size.
     pub fn open(disk: &dyn Disk, dir: &Path, entry: &SegmentEntry, settings: &Settings) -> Result<Self> {
         let path = FileName::Segment(entry.number).within(dir);
         let map = disk.map(&path).at(&path)?;
@@ -33,7 +34,19 @@ impl Segment {
         let header = Header::decode(first_page)
             .filter(is_as_named)
             .ok_or_else(|| damaged("the header does not describe this segment"))?;
-        Ok(Self { pages, header })
+        let mut segment = Self { pages, header };
+        segment.header.heads.axes = segment.read_axes()?;
+        Ok(segment)
+    }
+
+    fn read_axes(&self) -> Result<Option<Axes>> {
+        let reader = self.reader(None);
+        let weights = reader.array(Region::Axes, 0..reader.len_of::<f32>(Region::Axes))?;
+        if weights.is_empty() {
+            return Ok(None);
+        }
+        let axes = Axes::new(reader.layout.dims, weights.to_vec());
+        axes.map(Some).ok_or_else(|| reader.damaged(Region::Axes, 0, "the axes are out of range"))
     }
 
     /// Whether an earlier version of the format wrote it.

@@ -186,6 +186,6 @@ impl StoredHeads {
         let baseline = [&self.baseline[..dims.channels], trait_baseline].concat();
         let brief = Head::new(dims, baseline.clone(), self.brief.get(..self.brief_count.into())?)?;
         let full = Head::new(dims, baseline, self.full.get(..self.full_count.into())?)?;
-        Some(Heads { brief, full })
+        Some(Heads { brief, full, axes: None })
     }
 }

@@ -12,6 +12,8 @@ use crate::storage::{PAGE_SIZE, PageLog, PageNo, PageWriter};
 pub enum Region {
     /// The sizes of the others.
     Header,
+    /// The mixes of the channels that the sketches are of.
+    Axes,
     /// A tree of magnitude boxes over the cells.
     Directory,
     /// A sketch of each cell's centre.
@@ -44,8 +46,9 @@ pub enum Region {
 
 impl Region {
     /// Every region, in file order.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::Header,
+        Self::Axes,
         Self::Directory,
         Self::Centres,
         Self::Fences,
@@ -80,7 +83,8 @@ impl Region {
             Self::Records => 11,
             Self::Outlines => 12,
             Self::Lookup => 13,
-            Self::Checksums => 14,
+            Self::Axes => 14,
+            Self::Checksums => 15,
         }
     }
 

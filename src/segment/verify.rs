@@ -8,7 +8,7 @@ use super::layout::WORD;
 use super::{Cell, Leaf, Reader, Region, Segment, lookup};
 use crate::Result;
 use crate::codec::polynomial::{SignKey, sign_key};
-use crate::codec::{Brief, Code, Full, Paa, Sketch, TruncatedSpectrum};
+use crate::codec::{Axes, Brief, Code, Full, Paa, Sketch, TruncatedSpectrum, Truncations};
 use crate::distance::{Comparison, Fourier, Metric, Scorer, Spectrum, Transformer, self_distances};
 use crate::progress::Tally;
 use crate::storage::{PAGE_SIZE, PageNo, Row, RowSet};
@@ -32,6 +32,12 @@ impl Segment {
         self.verify_pages(tally)?;
         let checker = Checker { reader: self.reader(None), fourier, metric, tally };
         let layout = checker.reader.layout;
+        let are_orthogonal = self.header.heads.axes.as_ref().is_none_or(Axes::are_orthogonal);
+        checker.require(
+            are_orthogonal,
+            Blame { region: Region::Axes, offset: 0 },
+            "the axes are not orthogonal",
+        )?;
         let cells = (0..layout.cells()).map(Cell);
         let leaves: Vec<_> = cells
             .flat_map(|cell| (0..layout.leaves_of(cell).len()).map(move |index| (cell, index)))
@@ -111,10 +117,10 @@ impl Checker<'_> {
             transformer.transform(series, &mut spectrum);
             self.distance_list(row, series, &spectrum, &mut transformer)?;
             self.paa(row, series)?;
+            let Truncations { brief, full } = reader.heads.truncate(&spectrum);
 
             let has_true_key = fence.key(key).contains(from_centre.distance(series));
             self.require(has_true_key, in_leaf, "a key is not its shape's distance to the centre")?;
-            let brief = reader.heads.brief.truncate(&spectrum);
             self.require(
                 self.has_magnitudes(&leaf, slot, &brief),
                 in_leaf,
@@ -125,7 +131,7 @@ impl Checker<'_> {
                 in_leaf,
                 "a sketch does not match its series",
             )?;
-            self.full_sketch(row, &spectrum)?;
+            self.full_sketch(row, &full)?;
             self.tally.check()?;
         }
         self.tally.add(leaf.keys.len())
@@ -163,9 +169,8 @@ impl Checker<'_> {
         self.require(is_same, blame, "a PAA does not match its series")
     }
 
-    fn full_sketch(&self, row: Row, spectrum: &Spectrum) -> Result<()> {
-        let is_close =
-            describes::<Full>(self.reader.sketch(row)?, &self.reader.heads.full.truncate(spectrum));
+    fn full_sketch(&self, row: Row, spectrum: &TruncatedSpectrum) -> Result<()> {
+        let is_close = describes::<Full>(self.reader.sketch(row)?, spectrum);
         let blame =
             Blame { region: Region::Sketches, offset: WORD * self.reader.words_of_sketch(row.index()).start };
         self.require(is_close, blame, "a sketch does not match its series")

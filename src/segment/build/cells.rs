@@ -6,7 +6,7 @@ use zerocopy::IntoBytes;
 use super::centre::{Member, RunSorter};
 use super::partition::SortItem;
 use crate::Result;
-use crate::codec::Heads;
+use crate::codec::{Heads, TruncatedSpectrum, Truncations};
 use crate::distance::{Transformer, self_distances};
 use crate::progress::Tally;
 use crate::segment::directory::{self, BoundingBox};
@@ -98,10 +98,16 @@ impl CellWriter<'_> {
         let mut encoded = Encoded { starts_cell: task.starts_cell, series, ..Encoded::default() };
         let mut transformer = self.sorter.fourier.transformer();
         for leaf in members.chunks(self.layout.leaf_rows) {
+            let mut briefs = Vec::with_capacity(leaf.len());
+            for member in leaf {
+                let Truncations { brief, full } = self.heads.truncate(&member.spectrum);
+                sketches::encode(&full, &mut encoded.sketches);
+                briefs.push(brief);
+            }
             for group in leaf.chunks(LANES) {
                 self.encode_rows(group, &mut transformer, &mut encoded)?;
             }
-            self.encode_leaf(leaf, &mut encoded);
+            self.encode_leaf(leaf, &briefs, &mut encoded);
         }
         Ok(encoded)
     }
@@ -116,7 +122,6 @@ impl CellWriter<'_> {
         let mut rows = Vec::with_capacity(LANES);
         for member in members {
             self.tally.check()?;
-            sketches::encode(&self.heads.full.truncate(&member.spectrum), &mut encoded.sketches);
             paa::encode(self.layout.dims, member.series, &mut encoded.paa);
             let self_distances =
                 self_distances(self.sorter.metric, member.series, &member.spectrum, transformer);
@@ -126,11 +131,9 @@ impl CellWriter<'_> {
         Ok(())
     }
 
-    fn encode_leaf(&self, members: &[Member], encoded: &mut Encoded) {
+    fn encode_leaf(&self, members: &[Member], briefs: &[TruncatedSpectrum], encoded: &mut Encoded) {
         let keys: Vec<f32> = members.iter().map(|member| member.item.key).collect();
-        let spectra: Vec<_> =
-            members.iter().map(|member| self.heads.brief.truncate(&member.spectrum)).collect();
-        let leaf = leaf::encode(&self.heads.brief, &keys, &spectra);
+        let leaf = leaf::encode(&self.heads.brief, &keys, briefs);
         encoded.fences.extend(leaf.fence);
         encoded.leaves.extend(leaf.page);
         encoded.leaf_boxes.push(leaf.bounds);

@@ -1,12 +1,16 @@
 //! Chooses a segment's two heads, by the variance of each coefficient over a sample of its shapes.
 
+use super::axes;
 use super::staging::Staged;
 use crate::codec::{Baseline, Coefficient, Head, Heads};
-use crate::distance::{Fourier, Spectrum};
+use crate::distance::{Fourier, Metric, Spectrum};
 use crate::shape::Dims;
 
 /// The most shapes that are looked at.
 const SAMPLE: usize = 512;
+
+/// Fewer shapes than this are searched quickly enough without axes.
+const FEWEST_FOR_AXES: usize = 128;
 
 /// The pairs by which each head grows: as many as fill a quad of its sketch.
 const BRIEF_STEP: usize = 8;
@@ -21,18 +25,24 @@ const LEAST_USEFUL_SHARE: f64 = 0.5;
 /// A full head grows until it holds this share, or its sketch is an eighth of its series' size.
 const FULL_SHARE: f64 = 0.9995;
 
-pub(super) fn choose(fourier: &Fourier, shapes: &Staged) -> Heads {
+pub(super) fn choose(fourier: &Fourier, shapes: &Staged, metric: Metric) -> Heads {
     let mut transformer = fourier.transformer();
     let arrivals = (0..shapes.len()).step_by(shapes.len().div_ceil(SAMPLE));
     let sample: Vec<Spectrum> =
         arrivals.map(|arrival| transformer.spectrum(shapes.series(arrival))).collect();
-    for_sample(shapes.dims, &sample)
+    // Below L2, a bound relies on each coefficient's lying in one channel.
+    let dims = shapes.dims;
+    let wants_axes = dims.channels + dims.traits > 1 && shapes.len() >= FEWEST_FOR_AXES && metric.p() >= 2.0;
+    for_sample(dims, &sample, wants_axes)
 }
 
 /// The sample must not be empty.
-pub(super) fn for_sample(dims: Dims, sample: &[Spectrum]) -> Heads {
+pub(super) fn for_sample(dims: Dims, sample: &[Spectrum], wants_axes: bool) -> Heads {
     let baseline = median_levels(dims, sample);
-    let shares = variance_shares(dims, &baseline, sample);
+    let axes = if wants_axes { axes::principal(dims, &baseline, sample) } else { None };
+    let mixed: Option<Vec<Spectrum>> =
+        axes.as_ref().map(|axes| sample.iter().map(|spectrum| axes.mix(spectrum, &baseline)).collect());
+    let shares = variance_shares(dims, &baseline, mixed.as_deref().unwrap_or(sample));
     let mut ranked: Vec<usize> = (0..shares.len()).collect();
     ranked.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
     // One pair of a head's width is its tail.
@@ -57,7 +67,7 @@ pub(super) fn for_sample(dims: Dims, sample: &[Spectrum]) -> Heads {
         coefficients.sort_by_key(|coefficient| coefficient.rank());
         Head::new(dims, baseline.clone(), &coefficients).expect("the coefficients are distinct and sorted")
     };
-    Heads { brief: head(brief), full: head(full) }
+    Heads { brief: head(brief), full: head(full), axes }
 }
 
 fn coefficient_at(dims: Dims, bin: usize) -> Coefficient {

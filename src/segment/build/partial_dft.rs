@@ -112,7 +112,7 @@ mod tests {
             (0..9).map(|_| (0..dims.values()).map(|_| 5.0 + random.f32()).collect()).collect();
         let mut transformer = Fourier::new(dims).transformer();
         let spectra: Vec<_> = all.iter().map(|series| transformer.spectrum(series)).collect();
-        let head = heads::for_sample(dims, &spectra).brief;
+        let head = heads::for_sample(dims, &spectra, false).brief;
         let rough = PartialDft::new(&head).magnitudes(all.iter().map(Vec::as_slice));
         assert_eq!(rough.len(), all.len() * head.width());
         for (rough, spectrum) in rough.chunks(head.width()).zip(&spectra) {

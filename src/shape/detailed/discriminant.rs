@@ -22,6 +22,9 @@ const LEAST_SPREAD: f64 = 1e-3;
 /// The shapes of a label are taken to scatter at least this much in each direction, in the shrunk scatter's units.
 const LEAST_SCATTER: f64 = 0.01;
 
+/// Far more than a matrix of this size needs to converge.
+const MOST_ITERATIONS: usize = 100_000;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Example<'a> {
     pub statistics: &'a [f32],
@@ -43,7 +46,8 @@ impl Projection {
             shrunk[(diagonal, diagonal)] += SHRINKAGE * STATISTICS as f64 / examples.len() as f64;
         }
         let whitening = shrunk.cholesky()?.l().solve_lower_triangular(&per_unit)?;
-        let eigen = (&whitening * between * whitening.transpose()).symmetric_eigen();
+        let eigen = (&whitening * between * whitening.transpose())
+            .try_symmetric_eigen(f64::EPSILON, MOST_ITERATIONS)?;
         let mut ranked: Vec<usize> = (0..STATISTICS).collect();
         ranked.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
 
