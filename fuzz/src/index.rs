@@ -19,7 +19,8 @@ fn shape(number: u32) -> Shape {
 
 static SOUND: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap();
-    let options = Options::new().signature(Signature::Radius).length(16).centres(3).polynomial(2);
+    let options =
+        Options::new().signature(Signature::Radius).length(16).centres(3).polynomial(2).size_weight(0.1);
     let mut writer = Writer::create(folder.path(), &options).unwrap();
     writer.add_all(&(0..24).map(shape).collect::<Vec<_>>()).and_then(|()| writer.commit()).unwrap();
     let mut writer = Index::open(folder.path()).unwrap().writer().unwrap();

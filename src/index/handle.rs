@@ -25,7 +25,7 @@ impl Index {
         Self::open(path)
     }
 
-    /// Opens an index. This reads the manifest and two pages of each segment, and writes nothing.
+    /// Opens an index. This reads the manifest and a few pages of each segment, and writes nothing.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_on(Arc::new(RealDisk), path.as_ref())
     }

@@ -12,6 +12,9 @@ const UNIT: f64 = i16::MAX as f64;
 /// The fewest points that make a ring.
 const FEWEST_POINTS: usize = 3;
 
+/// Statistics are logarithms and means of a few units. One beyond this is damage.
+const LARGEST_STATISTIC: f32 = 1e4;
+
 type Pair = [i16; 2];
 
 /// Comes before each hole. It is beyond the code of any point.
@@ -121,11 +124,11 @@ impl<'a> StoredOutline<'a> {
         rings.filter(|ring| ring.len() >= FEWEST_POINTS)
     }
 
-    /// `None` unless it has all that the `detailed` signature takes, and they are finite.
+    /// `None` unless it has all that the `detailed` signature takes, and they are in range.
     pub fn statistics(self) -> Option<Vec<f32>> {
         let (words, _) = self.parts().statistics.as_chunks();
         let statistics: Vec<f32> = words.iter().map(|&word| f32::from_le_bytes(word)).collect();
-        (statistics.len() == STATISTICS && statistics.iter().all(|value| value.is_finite()))
+        (statistics.len() == STATISTICS && statistics.iter().all(|value| value.abs() <= LARGEST_STATISTIC))
             .then_some(statistics)
     }
 

@@ -16,7 +16,7 @@ fn sample() -> Scratch {
         Shape::outline(format!("s{n}"), blob(n).into_iter().step_by(20)).with_label("a")
     });
     let index = scratch.index(
-        &Options::new().signature(Signature::Radius).length(32).polynomial(2),
+        &Options::new().signature(Signature::Radius).length(32).polynomial(2).size_weight(0.1),
         &(0..700).map(shape).collect::<Vec<_>>(),
     );
     let mut writer = index.writer().unwrap();
@@ -199,6 +199,7 @@ fn verify_finds_what_checksums_cannot() {
         }
     }
     for cause in [
+        "the axes are",
         "a box is",
         "centre's sketch",
         "magnitudes do",

@@ -87,7 +87,7 @@ fn check(seed: u64, p: f64, band: Option<f64>) {
         .holes(is_detailed && random.bool())
         .size_weight([0.3, 30.0, 0.0, 0.0][random.usize(..if is_detailed { 4 } else { 2 })])
         .centres(random.usize(1..6));
-    let count = random.usize(2..250);
+    let count = random.usize(2..300);
     let shapes = assorted(&mut random, count);
     // A limit on the turn makes an exception for copies, so under one the query is like no stored shape.
     let degrees = [180.0, 180.0, 45.0][random.usize(..3)];

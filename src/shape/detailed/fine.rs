@@ -62,8 +62,8 @@ pub(super) fn summarise_bends(grid: &Grid<POINTS>, statistics: &mut Vec<f32>) {
 /// A circle is harmonic 1 of `x + iy`, and `k` waves on it are harmonics `1 + k` and `1 - k`.
 pub(super) fn summarise_spectrum(grid: &Grid<POINTS>, statistics: &mut Vec<f32>) {
     let here = grid.shifted(0);
-    let Harmonics(x) = Harmonics::of(&mut std::array::from_fn::<_, POINTS, _>(|t| here(t).re.into()));
-    let Harmonics(y) = Harmonics::of(&mut std::array::from_fn::<_, POINTS, _>(|t| here(t).im.into()));
+    let Harmonics(x) = Harmonics::of(&mut each::<f64, POINTS>(|t| here(t).re.into()));
+    let Harmonics(y) = Harmonics::of(&mut each::<f64, POINTS>(|t| here(t).im.into()));
     let ahead = |waves: usize| x[waves + 1] + Point::I * y[waves + 1];
     let behind = |waves: usize| x[waves - 1].conj() + Point::I * y[waves - 1].conj();
 

@@ -2,7 +2,7 @@
 
 use realfft::num_complex::{Complex32 as Point, Complex64};
 
-use crate::vector::{each, sum};
+use crate::vector::{each, sum, sum_by};
 
 /// A smoothed outline smaller than this, where the shape's size was 1, is nothing but rounding.
 const LEAST_SIZE: f64 = 1e-9;
@@ -24,9 +24,11 @@ pub(super) struct Chords {
 }
 
 impl<const N: usize> Grid<N> {
+    #[inline(always)]
     pub fn normalised(points: &[Complex64; N]) -> Option<Self> {
         let (centre, size) = centre_and_size(points);
-        let unit = |t: usize| (points[t] - centre) * size.recip();
+        let per_size = size.recip();
+        let unit = |t: usize| (points[t] - centre) * per_size;
         (size > LEAST_SIZE)
             .then(|| Self { x: [each(|t| unit(t).re as f32); 3], y: [each(|t| unit(t).im as f32); 3] })
     }
@@ -69,10 +71,11 @@ impl Chords {
 }
 
 /// The mean of some points, and their root mean square distance from it.
+#[inline(always)]
 pub(super) fn centre_and_size(points: &[Complex64]) -> (Complex64, f64) {
     let count = points.len() as f64;
-    let centre = points.iter().sum::<Complex64>() / count;
-    (centre, (points.iter().map(|point| (point - centre).norm_sqr()).sum::<f64>() / count).sqrt())
+    let centre = Complex64::new(sum_by(points, |point| point.re), sum_by(points, |point| point.im)) / count;
+    (centre, (sum_by(points, |point| (point - centre).norm_sqr()) / count).sqrt())
 }
 
 #[inline(always)]

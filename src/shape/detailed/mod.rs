@@ -16,7 +16,7 @@ use realfft::num_complex::Complex64 as Point;
 
 use super::harmonics::Harmonics;
 use super::path::{Path, blur_gain, blurred, upright_start};
-use crate::vector::vectorised;
+use crate::vector::{each, vectorised};
 use coarse::Measures;
 pub(crate) use discriminant::Example;
 use grid::Grid;
@@ -65,8 +65,8 @@ pub(super) fn signature(
 ) -> Option<Detailed> {
     let fine_points: [Point; fine::POINTS] = smoothed(points, FINE_SMOOTHING);
     let coarse_points: [Point; coarse::POINTS] = smoothed(&fine_points, COARSE_SMOOTHING);
-    let fine_grid = Grid::normalised(&fine_points)?;
-    let coarse_grid = Grid::normalised(&coarse_points)?;
+    let fine_grid = vectorised!(_simd => Grid::normalised(&fine_points))?;
+    let coarse_grid = vectorised!(_simd => Grid::normalised(&coarse_points))?;
 
     let mut statistics = Vec::with_capacity(STATISTICS);
     let channels = vectorised!(_simd => {
@@ -87,15 +87,24 @@ pub(super) fn signature(
         spectra.push(spectrum);
     }
     let mut traits = projection.traits(&statistics);
-    if let Some(holes) = holes {
+    if let Some(holes) = holes.filter(|holes| !holes.is_empty()) {
         let holes = Holes::of(holes, &coarse_points);
         spectra.extend(holes.channels(&coarse_points).iter().map(|channel| channel.faded(length)));
         traits.extend(holes.traits());
     }
 
     let start = upright_start(&coarse_points, steadiest(&spectra).steady_start(length), length);
-    let mut values: Vec<f64> = spectra.iter().flat_map(|spectrum| spectrum.sample(start, length)).collect();
+    let hole_channels = if holes.is_some() { HOLE_CHANNELS } else { 0 };
+    let hole_traits = if holes.is_some() { HOLE_TRAITS } else { 0 };
+    let points = (CHANNELS + hole_channels) * length;
+    let mut values = Vec::with_capacity(points + traits.len() + hole_traits);
+    for spectrum in &spectra {
+        values.extend(spectrum.sample(start, length));
+    }
+    // Where holes count and there are none, their channels and traits are zeros.
+    values.resize(points, 0.0);
     values.extend(traits);
+    values.resize(points + projection.columns() + hole_traits, 0.0);
     Some(Detailed { values, statistics })
 }
 
@@ -103,7 +112,11 @@ pub(super) fn signature(
 fn smoothed<const N: usize>(points: &[Point], share: f64) -> [Point; N] {
     let path = Path::about_centroid(blurred(points, share));
     let per_gain = blur_gain(points.len(), share).recip();
-    path.resample(0.0).map(|point| (point + path.centroid) * per_gain)
+    let mut points = path.resample(0.0);
+    for point in &mut points {
+        *point = (*point + path.centroid) * per_gain;
+    }
+    points
 }
 
 /// What the start of the series is chosen by: the sum of the channels. On a disc, that leaves its holes to choose.
@@ -116,7 +129,7 @@ impl Channel {
     /// Scaled so that a sum of `length` squares is a mean square.
     fn faded(&self, length: usize) -> Harmonics {
         let count = HARMONICS.min(length.div_ceil(2));
-        Harmonics::of(&mut self.along.map(f64::from)).faded(
+        Harmonics::of(&mut each::<f64, { coarse::POINTS }>(|t| self.along[t].into())).faded(
             count,
             self.bandwidth,
             (length as f64).sqrt().recip(),

@@ -34,13 +34,17 @@ impl Projection {
         if is_learned { LEARNED_TRAITS } else { STANDARD_TRAITS }
     }
 
+    pub fn columns(&self) -> usize {
+        self.0.len() / STATISTICS
+    }
+
     /// Row after row.
     pub fn weights(&self) -> &[f32] {
         &self.0
     }
 
     pub fn traits(&self, statistics: &[f32]) -> Vec<f64> {
-        let mut traits = vec![0.0; self.0.len() / STATISTICS];
+        let mut traits = vec![0.0; self.columns()];
         vectorised!(_simd => for (&statistic, row) in statistics.iter().zip(self.0.chunks_exact(traits.len())) {
             for (sum, &weight) in traits.iter_mut().zip(row) {
                 *sum += f64::from(statistic) * f64::from(weight);
