@@ -258,5 +258,5 @@ fn species_of_leaves_that_were_left_out_are_unfamiliar() {
         ridx::formats::Inputs::new(paths).read(name).unwrap();
         share(&named, |named| named.unfamiliar)
     });
-    assert!(known <= 0.08 && strangers >= 0.25, "{known} and {strangers}");
+    assert!(known <= 0.08 && strangers >= 0.5, "{known} and {strangers}");
 }

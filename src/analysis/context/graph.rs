@@ -3,7 +3,7 @@
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 /// An edge weighs `exp(-d² / (WIDTH · s · t))`, where `s` and `t` are the scales of its ends.
-const WIDTH: f64 = 0.33;
+const WIDTH: f64 = 0.42;
 
 /// The share of its weight that an edge keeps if only one of its ends lists the other.
 const ONE_WAY: f64 = 0.2;

@@ -28,7 +28,7 @@ const FEWEST_EDGES: usize = 2;
 
 /// Remoteness is the distance to this power, over the overlap. So a copy comes first, and the distance decides between
 /// shapes that the graph does not tell apart.
-const DISTANCE_POWER: f64 = 0.4;
+const DISTANCE_POWER: f64 = 0.5;
 const LEAST_OVERLAP: f64 = 1e-9;
 
 /// The lists that are kept for later queries take about 400 bytes each.
