@@ -194,3 +194,17 @@ fn the_angle_of_a_series_is_that_of_its_shift() {
         }
     }
 }
+
+#[test]
+fn rectangles_of_other_proportions_are_laid_side_along_side() {
+    let rectangle = |length: f64| vec![[0.0, 0.0], [length, 0.0], [length, 1.0], [0.0, 1.0]];
+    for (stored, query) in [(2.8, 2.0), (2.0, 2.8), (1.3, 2.0), (6.0, 4.0), (4.0, 6.0)] {
+        for degrees in [6.0, 41.0, -77.0] {
+            let hit = hit_on(&rectangle(stored), &Options::new(), turned(&rectangle(query), degrees));
+            assert!(
+                angle_error(hit.angle, degrees, 180.0) < 2.0,
+                "{stored} on {query} at {degrees}: {hit:?}"
+            );
+        }
+    }
+}

@@ -20,6 +20,10 @@ const CROSSWISE: f32 = 0.3;
 const LEAST_GAP: f32 = 1e-4;
 const LEAST_EDGE: f32 = 1e-9;
 
+/// A point at this many times the median gap counts a quarter, so a part that only one shape has counts little. With much
+/// less, edges that merely cross would hold two rectangles askew.
+const FAR_GAP: f32 = 6.0;
+
 /// Holds back a motion that the edges hardly resist, such as the turning of a disc.
 const DAMPING: f32 = 0.002;
 
@@ -166,10 +170,10 @@ impl Pulls {
     /// By weighted least squares.
     #[inline(always)]
     fn best_motion(&self) -> Option<Vector4<f32>> {
-        let mean_gap = sum(&each::<_, COUNT>(|t| self.gaps[t].abs())) / COUNT as f32;
-        // A point at the mean gap counts a quarter, so a part that only one shape has counts little.
-        let per_mean_gap = (mean_gap + LEAST_GAP).recip();
-        let weights: Values = each(|t| (1.0 + (self.gaps[t] * per_mean_gap).powi(2)).powi(2).recip());
+        let mut sizes: Values = each(|t| self.gaps[t].abs());
+        let (_, &mut median_gap, _) = sizes.select_nth_unstable_by(COUNT / 2, f32::total_cmp);
+        let per_far_gap = (FAR_GAP * median_gap + LEAST_GAP).recip();
+        let weights: Values = each(|t| (1.0 + (self.gaps[t] * per_far_gap).powi(2)).powi(2).recip());
 
         let mut normal = Matrix4::from_diagonal_element(DAMPING * sum(&weights));
         let mut wanted = Vector4::zeros();
