@@ -2,7 +2,9 @@
 """Fits the standard weights of the `detailed` signature, and writes them as Rust.
 
 The traits are the directions in which leaves and MPEG-7's shapes vary most, beside a scatter that should not count:
-that within a class, that between a picture and a smaller copy, and that between an exact outline and a picture of it.
+that within a class, that between a picture and a smaller copy, and that between an exact outline and a picture or a
+coarse polygon of it.
+
 `--half 0` fits to every other class, so that the rest can judge the method. Released weights must not change: new ones
 are a new version of the signature.
 
@@ -19,7 +21,7 @@ from numpy.typing import NDArray
 
 import ridx
 from harness import PUBLIC, vacant
-from rescans import made_up, rescan
+from rescans import made_up, rescan, tessellated
 
 Array = NDArray[np.float64]
 TRAITS = 24
@@ -28,7 +30,7 @@ OUT = Path(__file__).parent.parent / "src/shape/detailed/weights.rs"
 
 # How much each scatter counts against a direction, and how much MPEG-7's variety counts for it beside the leaves'.
 WITHIN_SPECIES, WITHIN_CLASS, BETWEEN_COPIES, VARIETY_OF_MPEG7 = 7.0, 6.0, 9.0, 0.3
-BETWEEN_EXACT_AND_DRAWN = 2.0
+BETWEEN_EXACT_AND_DRAWN, BETWEEN_TESSELLATIONS = 2.0, 15.0
 # A direction is divided by this power of its variance. The traits' variances then add up to the total.
 EVENING, TOTAL_VARIANCE = 0.08, 0.11
 
@@ -75,11 +77,12 @@ def within(sample: Sample) -> Array:
     return second_moments(sample.statistics - means)
 
 
-def fit(leaves: Sample, mpeg7: Sample, drawn_differences: Array) -> Array:
+def fit(leaves: Sample, mpeg7: Sample, drawn_differences: Array, tessellated_differences: Array) -> Array:
     variances = np.concatenate([leaves.statistics, mpeg7.statistics[::3]]).var(axis=0)
     copies = second_moments(leaves.copy_differences) + second_moments(mpeg7.copy_differences) / 2
     unwanted = WITHIN_SPECIES * within(leaves) + WITHIN_CLASS * within(mpeg7) + BETWEEN_COPIES * copies
     unwanted += BETWEEN_EXACT_AND_DRAWN * second_moments(drawn_differences)
+    unwanted += BETWEEN_TESSELLATIONS * second_moments(tessellated_differences)
     wanted = np.cov(leaves.statistics.T) + VARIETY_OF_MPEG7 * np.cov(mpeg7.statistics.T)
     ratios, directions = scipy.linalg.eigh(wanted / (1 + VARIETY_OF_MPEG7), unwanted + np.diag(variances / trust()))
     ratios, directions = ratios[::-1][:TRAITS], directions[:, ::-1][:, :TRAITS]
@@ -97,10 +100,13 @@ def as_rust(weights: Array) -> str:
     )
 
 
-def samples(half: int | None) -> tuple[Sample, Sample, Array]:
-    outlines, pictures = made_up(600, 0)
-    drawn_differences = statistics_of(pictures) - statistics_of(outlines)
-    return sample("leaves", half, 1, [0.3, 1 / 3, 0.5]), sample("mpeg7", half, 3, [0.5, 1.0]), drawn_differences
+def differences(originals: list[Path], copies: list[Path]) -> Array:
+    return statistics_of(copies) - statistics_of(originals)
+
+
+def samples(half: int | None) -> tuple[Sample, Sample, Array, Array]:
+    leaves, mpeg7 = sample("leaves", half, 1, [0.3, 1 / 3, 0.5]), sample("mpeg7", half, 3, [0.5, 1.0])
+    return leaves, mpeg7, differences(*made_up(600, 0)), differences(*tessellated(600, 0))
 
 
 if __name__ == "__main__":

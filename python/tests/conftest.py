@@ -1,7 +1,11 @@
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+# Without it, one of scikit-learn's checks skips. SciPy reads it when it is first imported.
+os.environ["SCIPY_ARRAY_API"] = "1"
 
 
 @pytest.fixture

@@ -110,7 +110,7 @@ def test_the_analyses_agree_with_scipy_and_draw_themselves(tmp_path, examples):
     key, twin = (str(examples / "leaves" / name) for name in ("willow/6.png", "maple/6.png"))
     assert index.classify(examples / "mystery.png", k=3).tolist() == ["oak"]
     assert index.leave_one_out().to_pandas().values.sum() == 32
-    assert index.outliers(1).ids == [key] and [group[1] for group in index.duplicates().groups] == [twin]
+    assert index.outliers(1).ids == [key] and [group[1] for group in index.duplicates(0.03).groups] == [twin]
     distances, tree = index.distances(), index.cluster(7, linkage="ward")
     np.testing.assert_allclose(tree.linkage, hierarchy.linkage(distances.condensed, "ward"))
     assert distances.to_pandas().loc[key, twin] == pytest.approx(index.query_id(key, where=f"id={twin}").distances[0])

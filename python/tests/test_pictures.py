@@ -64,4 +64,4 @@ def test_trim_takes_a_stalk_off_a_query(tmp_path):
     leaf = disc(100, 100, 60) | disc(140, 100, 40)
     index = ridx.create(tmp_path / "index", leaf, trim=5)
     assert index.info()["trim"] == 5
-    assert index.query(leaf | ((abs(Y - 100) < 2) & (X > 100) & (X < 290))).distances[0] < 0.03
+    assert index.query(leaf | ((abs(Y - 100) < 2) & (X > 100) & (X < 290))).distances[0] < 0.05

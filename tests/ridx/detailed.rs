@@ -209,6 +209,30 @@ fn the_number_size_place_and_shape_of_holes_all_count() {
 }
 
 #[test]
+fn holes_along_a_plate_are_not_those_across_it() {
+    let slot = vec![vec![[-15.0, -2.0], [15.0, -2.0], [15.0, 2.0], [-15.0, 2.0]]];
+    let pair = vec![circle([-10.0, 0.0], 4.0), circle([10.0, 0.0], 4.0)];
+    for holes in [slot, pair] {
+        let plate = |degrees| {
+            let outer = vec![[-50.0, -30.0], [50.0, -30.0], [50.0, 30.0], [-50.0, 30.0]];
+            with_holes("plate", outer, holes.iter().map(|hole| turned(hole, degrees)).collect())
+        };
+        let found = distance(&Options::new(), plate(0.0), &plate(90.0));
+        assert!(found > 0.07, "{found}");
+    }
+}
+
+#[test]
+fn a_curve_with_fewer_corners_is_still_a_copy() {
+    for (corners, height) in [(48, 1.0), (64, 1.0), (96, 1.0), (64, 0.5)] {
+        let ellipse =
+            |corners| Shape::outline("ellipse", polygon(corners).into_iter().map(|[x, y]| [x, height * y]));
+        let found = distance(&Options::new(), ellipse(360), &ellipse(corners));
+        assert!(found < 0.04, "{corners}: {found}");
+    }
+}
+
+#[test]
 fn the_holes_of_a_disc_give_its_angle() {
     let disc = |degrees| {
         let holes = [circle([0.6, 0.0], 0.15), circle([0.0, 0.5], 0.08)]
