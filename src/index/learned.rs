@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Snapshot, Writer};
 use crate::distance::{Comparison, Fourier, Metric, Scorer};
 use crate::shape::{Dims, Example, Projection};
-use crate::storage::{Manifest, RealDisk, TemporaryFolder};
+use crate::storage::{Learned, Manifest, RealDisk, TemporaryFolder};
 use crate::{Error, Result, RowAddress, Signature};
 
 /// The pairs of shapes from which the channels' distance within a label is taken.
@@ -17,7 +17,7 @@ const LEAST_SQUARED_DISTANCE: f64 = 1e-4;
 
 /// How to weigh the statistics of the `detailed` signature, as [`Snapshot::fit`] found it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Weights(pub(super) Arc<Projection>);
+pub struct Weights(pub(super) Arc<Learned>);
 
 /// A copy of some shapes under other weights, in a temporary folder.
 #[derive(Debug)]
@@ -45,9 +45,24 @@ impl Snapshot {
         }
         // Within a label, the traits are to count as much as the channels.
         let squared_distance = self.squared_distance_within_labels(examples)?;
+        let ids = self.ids_at(examples)?;
         let examples: Vec<Example> =
             labelled.iter().map(|(statistics, label)| Example { statistics, label }).collect();
-        Ok(Projection::fitted_to(&examples, squared_distance).map(|projection| Weights(Arc::new(projection))))
+        Ok(Projection::fitted_to(&examples, squared_distance)
+            .map(|projection| Weights(Arc::new(Learned::new(projection, &ids)))))
+    }
+
+    /// The shapes that its weights were fitted to, in the order in which they were added.
+    pub(crate) fn examples(&self) -> Result<Vec<RowAddress>> {
+        let Some(learned) = &self.state.manifest.learned else { return Ok(Vec::new()) };
+        let addresses = self.addresses_as_added()?;
+        let ids = self.ids_at(&addresses)?;
+        Ok(addresses
+            .into_iter()
+            .zip(ids)
+            .filter(|(_, id)| learned.has_seen(id))
+            .map(|(address, _)| address)
+            .collect())
     }
 
     pub(crate) fn check_learnable(&self) -> Result<()> {

@@ -16,8 +16,8 @@ use super::{Condition, Deletion, Options, Snapshot};
 use crate::codec::{Field, Record};
 use crate::progress::Tally;
 use crate::segment::{self, Segment, Staging, StoredOutline};
-use crate::shape::{Origin, Projection, Recipe};
-use crate::storage::{Disk, Manifest, RealDisk, SegmentEntry, Transaction};
+use crate::shape::{Origin, Recipe};
+use crate::storage::{Disk, Learned, Manifest, RealDisk, SegmentEntry, Transaction};
 use crate::{Error, Result, RowAddress, Shape, Stop, Watcher};
 
 /// The most metadata fields that one index can name. Every reader loads the names.
@@ -194,8 +194,8 @@ impl Writer {
         self.policy.compact = true;
     }
 
-    /// Has the commit rewrite every shape, with the traits that this projection or else the standard one gives.
-    pub(super) fn reweigh(&mut self, learned: Option<Arc<Projection>>) -> Result<()> {
+    /// Has the commit rewrite every shape, with the traits that were learned, or else the standard ones.
+    pub(super) fn reweigh(&mut self, learned: Option<Arc<Learned>>) -> Result<()> {
         self.ensure_sound()?;
         self.irreversibly(Self::write_full_segment)?;
         self.manifest.set_learned(learned);

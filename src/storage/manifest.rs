@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Disk, FileName, RealDisk, RowSet, Version, manifest_codec};
+use super::{Disk, FileName, Learned, RealDisk, RowSet, Version, manifest_codec};
 use crate::distance::Metric;
 use crate::error::At;
 use crate::shape::{Choices, Dims, Offsets, Projection, Recipe, Signature, SignatureVersion};
@@ -110,7 +110,7 @@ pub(crate) struct Manifest {
     pub next_segment: u64,
     pub settings: Settings,
     /// What the index has learned from its labels.
-    pub learned: Option<Arc<Projection>>,
+    pub learned: Option<Arc<Learned>>,
     /// The names of the metadata fields. Records refer to them by position.
     pub fields: Vec<String>,
     /// Named texts that are kept for the layers above, and mean nothing to the index itself.
@@ -120,13 +120,13 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub fn set_learned(&mut self, learned: Option<Arc<Projection>>) {
+    pub fn set_learned(&mut self, learned: Option<Arc<Learned>>) {
         self.settings.is_learned = learned.is_some();
         self.learned = learned;
     }
 
     pub fn projection(&self) -> &Projection {
-        self.learned.as_deref().unwrap_or(Projection::standard())
+        self.learned.as_ref().map_or(Projection::standard(), |learned| &learned.projection)
     }
 
     /// Whether this is still the manifest of an index, by its generation. The checksum tells it from another index that

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use byteorder::{LE, ReadBytesExt, WriteBytesExt};
 
 use super::manifest::ManifestFile;
-use super::{Manifest, RowSet, SegmentEntry, Settings, Version};
+use super::{Learned, Manifest, RowSet, SegmentEntry, Settings, Version};
 use crate::distance::Metric;
 use crate::shape::{
     DEGREES, Dims, LEARNED_TRAITS, LENGTHS, Offsets, Projection, SIZE_WEIGHTS, STATISTICS, Signature,
@@ -161,7 +161,7 @@ fn read_choice(input: &mut &[u8]) -> io::Result<Option<bool>> {
     }
 }
 
-fn read_learned(input: &mut &[u8]) -> io::Result<Option<Arc<Projection>>> {
+fn read_learned(input: &mut &[u8]) -> io::Result<Option<Arc<Learned>>> {
     if input.read_u8()? == 0 {
         return Ok(None);
     }
@@ -169,7 +169,9 @@ fn read_learned(input: &mut &[u8]) -> io::Result<Option<Arc<Projection>>> {
     input.read_f32_into::<LE>(&mut weights)?;
     let projection =
         Projection::learned(weights).ok_or_else(|| io::Error::other("a learned weight is out of range"))?;
-    Ok(Some(Arc::new(projection)))
+    let examples = read_list(input, |input| input.read_u32::<LE>())?;
+    require(examples.is_sorted(), "the learned examples are out of order")?;
+    Ok(Some(Arc::new(Learned { projection, examples })))
 }
 
 fn read_offsets(input: &mut &[u8]) -> io::Result<Option<Offsets>> {
@@ -257,8 +259,8 @@ fn write_manifest(out: &mut impl Write, manifest: &Manifest) -> io::Result<()> {
     out.write_u64::<LE>(manifest.next_segment)?;
     write_settings(out, &manifest.settings)?;
     out.write_u8(manifest.learned.is_some().into())?;
-    for &weight in manifest.learned.iter().flat_map(|projection| projection.weights()) {
-        out.write_f32::<LE>(weight)?;
+    if let Some(learned) = &manifest.learned {
+        write_learned(out, learned)?;
     }
 
     write_count(out, manifest.fields.len())?;
@@ -296,6 +298,14 @@ fn write_settings(out: &mut impl Write, settings: &Settings) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn write_learned(out: &mut impl Write, learned: &Learned) -> io::Result<()> {
+    for &weight in learned.projection.weights() {
+        out.write_f32::<LE>(weight)?;
+    }
+    write_count(out, learned.examples.len())?;
+    learned.examples.iter().try_for_each(|&example| out.write_u32::<LE>(example))
 }
 
 fn write_segment(out: &mut impl Write, segment: &SegmentEntry) -> io::Result<()> {

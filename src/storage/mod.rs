@@ -3,6 +3,7 @@
 mod background;
 mod disk;
 mod file_name;
+mod learned;
 pub(crate) mod lock;
 mod manifest;
 mod manifest_codec;
@@ -23,6 +24,7 @@ mod version;
 
 pub(crate) use disk::{Disk, DiskFile};
 pub(crate) use file_name::FileName;
+pub(crate) use learned::Learned;
 pub(crate) use manifest::{Manifest, SegmentEntry, Settings};
 pub(crate) use page_set::{PageLog, PageNo};
 pub(crate) use page_writer::PageWriter;

@@ -114,6 +114,36 @@ fn nothing_changes_without_a_gain_or_after_a_refusal() {
 }
 
 #[test]
+fn leave_one_out_does_not_learn_from_shapes_that_the_index_did_not() {
+    let scratch = Scratch::new();
+    let index = scratch.index(&Options::new(), &labelled_by_chance(24, 1));
+    let mut writer = index.writer().unwrap();
+    let weights = writer.before().fit(&writer.before().addresses()).unwrap().unwrap();
+    writer.learn(&weights).unwrap();
+    let later = leaves(60, 1);
+    writer.add_all(&later).unwrap();
+    writer.commit().unwrap();
+
+    let snapshot = index.snapshot().unwrap();
+    let is_wrong =
+        |leaf: &&Shape| snapshot.query().k(1).search_id(&leaf.id).unwrap().hits[0].label != leaf.label;
+    let as_stored = later.iter().filter(is_wrong).count();
+    let mistakes = snapshot.query().classifier().unwrap().leave_one_out(None).unwrap().mistakes;
+    let reported = mistakes.iter().filter(|mistake| mistake.id.contains('-')).count();
+    assert!(as_stored >= 10 && reported.abs_diff(as_stored) <= 6, "{reported} and {as_stored}");
+}
+
+#[test]
+fn one_group_that_holds_every_shape_is_refused() {
+    let scratch = Scratch::new();
+    let shapes: Vec<Shape> = leaves(8, 1).into_iter().map(|leaf| leaf.with_field("site", "Kew")).collect();
+    let index = scratch.index(&Options::new(), &shapes);
+    for command in ["learn", "classify"] {
+        scratch.refuses(&format!("{command} {} --group site", index.path().display()), 1, &["the same site"]);
+    }
+}
+
+#[test]
 fn shards_must_have_learned_alike() {
     let scratch = Scratch::new();
     for (name, seed) in [("a", 1), ("b", 2)] {

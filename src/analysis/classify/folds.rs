@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::index::Reweighed;
-use crate::{Result, RowAddress, Snapshot, Weights};
+use crate::{Result, RowAddress, Snapshot};
 
 /// A fold hides about one labelled shape in this many.
 const FOLDS: usize = 10;
 
-/// The most shapes that weights are fitted to. More would change them little.
-const MOST_EXAMPLES: usize = 20_000;
 const SEED: u64 = 1;
 
 #[derive(Default)]
@@ -64,15 +62,11 @@ fn groups_of(labelled: &Snapshot, subjects: &[RowAddress], field: Option<&str>) 
 }
 
 impl Fold {
-    /// Weights from the labelled shapes that this fold does not hide, if there are enough.
-    pub fn weights(&self, labelled: &Snapshot) -> Result<Option<Weights>> {
-        let seen =
-            labelled.addresses_as_added()?.into_iter().filter(|address| !self.hidden.contains(address));
-        labelled.fit(&fastrand::Rng::with_seed(SEED).choose_multiple(seen, MOST_EXAMPLES))
-    }
-
-    /// Every labelled shape, under those weights.
-    pub fn blind_copy(&self, labelled: &Snapshot) -> Result<Reweighed> {
-        labelled.reweighed(self.weights(labelled)?.as_ref())
+    /// Every labelled shape, under weights from those of the `examples` that this fold does not hide. If they are too few,
+    /// it has the standard weights.
+    pub fn blind_copy(&self, labelled: &Snapshot, examples: &[RowAddress]) -> Result<Reweighed> {
+        let seen: Vec<RowAddress> =
+            examples.iter().copied().filter(|example| !self.hidden.contains(example)).collect();
+        labelled.reweighed(labelled.fit(&seen)?.as_ref())
     }
 }

@@ -8,7 +8,7 @@ use super::{Classifier, folds};
 use crate::analysis::begin;
 use crate::analysis::per::Per;
 use crate::progress::Tally;
-use crate::{Result, RowAddress, Snapshot};
+use crate::{Error, Result, RowAddress, Snapshot};
 
 /// A stored shape, and a classifier to name it that has learned nothing from it.
 pub(super) struct HeldOut<'a> {
@@ -29,23 +29,24 @@ impl Classifier<'_> {
     ) -> Result<Vec<T>> {
         let tally = begin(&self.query, shapes.len())?;
         if self.labelled.is_learned() {
-            self.hold_out_by_folds(shapes, group, &tally, judge)
+            self.hold_out_by_folds(shapes, &self.labelled.examples()?, group, &tally, judge)
         } else {
             self.hold_out_as_stored(shapes, group, &tally, &judge)
         }
     }
 
-    /// Under weights that were fitted without them.
+    /// Under weights that are fitted to the `examples` without them.
     pub(super) fn hold_out_by_folds<T: Send>(
         &self,
         shapes: &[RowAddress],
+        examples: &[RowAddress],
         group: Option<&str>,
         tally: &Tally,
         judge: impl Fn(HeldOut) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let mut verdicts = Vec::with_capacity(shapes.len());
         for fold in folds::deal(&self.labelled, shapes, group)? {
-            let copy = fold.blind_copy(&self.labelled)?;
+            let copy = fold.blind_copy(&self.labelled, examples)?;
             verdicts.extend(self.hold_out_in(&copy.snapshot, &fold.subjects, group, tally, &judge)?);
         }
         Ok(verdicts)
@@ -79,6 +80,14 @@ impl Classifier<'_> {
             Some(field) => Per::new(&self.labelled, field)?.holders()?,
             None => Default::default(),
         };
+        if let Some(field) = group
+            && holders.len() == 1
+            && !holders.contains_key(&None)
+        {
+            let cause =
+                format!("every labelled shape has the same {field}, so none can be named from another group");
+            return Err(Error::input(self.labelled.path().display(), cause));
+        }
         let judge_group = |(value, members): (&Option<String>, &Vec<RowAddress>)| {
             let mut voters = self.labelled.clone();
             if value.is_some() {

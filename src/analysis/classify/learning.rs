@@ -1,9 +1,11 @@
 //! Fitting the distance to the labels, and finding out whether that helps.
 
 use super::confusion::is_named_rightly;
-use super::folds::Fold;
 use crate::analysis::begin;
 use crate::{Error, Query, Result, Weights};
+
+/// The most shapes that weights are fitted to. More would change them little.
+const MOST_EXAMPLES: usize = 20_000;
 
 /// The most shapes that are named to judge the weights, and the seed that draws them.
 const MOST_JUDGED: usize = 5000;
@@ -40,13 +42,16 @@ impl Query<'_> {
         self.snapshot().check_learnable()?;
         let classifier = self.classifier()?;
         let labelled = &classifier.labelled;
-        let Some(weights) = Fold::default().weights(labelled)? else {
+        let all = labelled.addresses_as_added()?;
+        let sample =
+            |count: usize| fastrand::Rng::with_seed(SEED).choose_multiple(all.iter().copied(), count);
+        let examples = sample(MOST_EXAMPLES);
+        let Some(weights) = labelled.fit(&examples)? else {
             let cause = "learning takes at least two labels, and two shapes with one of them";
             return Err(Error::input(labelled.path().display(), cause));
         };
 
-        let judged =
-            fastrand::Rng::with_seed(SEED).choose_multiple(labelled.addresses_as_added()?, MOST_JUDGED);
+        let judged = sample(MOST_JUDGED);
         let tally = begin(self, 2 * judged.len())?;
         let before = match labelled.is_learned() {
             true => classifier.hold_out_in(
@@ -58,7 +63,7 @@ impl Query<'_> {
             )?,
             false => classifier.hold_out_as_stored(&judged, group, &tally, &is_named_rightly)?,
         };
-        let after = classifier.hold_out_by_folds(&judged, group, &tally, is_named_rightly)?;
+        let after = classifier.hold_out_by_folds(&judged, &examples, group, &tally, is_named_rightly)?;
 
         let share_right = |verdicts: Vec<bool>| {
             verdicts.iter().filter(|&&is_right| is_right).count() as f64 / judged.len() as f64

@@ -93,7 +93,7 @@ impl<'a> Query<'a> {
     pub fn classifier(&self) -> Result<Classifier<'a>> {
         let labelled = self.snapshot().having("label")?;
         if labelled.is_empty() {
-            let cause = "no shape has a label; put each class in a subfolder, or name a field as the label";
+            let cause = "no shape has a label, or none that passes the filter; put each class in a subfolder, or name a field as the label";
             return Err(Error::input(labelled.path().display(), cause));
         }
         let labels = Arc::new(Per::new(&labelled, "label")?);
