@@ -53,12 +53,7 @@ pub(super) fn likeliest<'a>(scene: &'a Scene, candidates: &'a [Candidate]) -> Op
         if most < FAR * best || candidate.is_noise(scene) || !ranking.is_free(candidate) {
             continue;
         }
-        if ranking.is_ground(candidate) {
-            continue;
-        }
-        if ranking.is_carrier(candidate) {
-            ranking.set_aside(candidate);
-            carriers.push(candidate);
+        if ranking.is_ground(candidate) || ranking.sets_aside(candidate, &mut carriers) {
             continue;
         }
         let score = most * centrality(candidate, scene) * naturalness(candidate);

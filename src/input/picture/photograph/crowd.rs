@@ -101,12 +101,7 @@ fn things<'a>(
             continue;
         }
         watch.check()?;
-        if ranking.is_ground(candidate) {
-            continue;
-        }
-        if ranking.is_carrier(candidate) {
-            ranking.set_aside(candidate);
-            carriers.push(candidate);
+        if ranking.is_ground(candidate) || ranking.sets_aside(candidate, &mut carriers) {
             continue;
         }
         let objects = refine::trace(pixels, scene, ranking.take(rank))?;

@@ -140,8 +140,18 @@ impl<'a> Ranking<'a> {
         (has_straight_sides || (is_whitish(own) && (is_regular || is_under_colour))).then_some(load)
     }
 
+    /// Whether it is a carrier. If so, it joins the `carriers`.
+    pub fn sets_aside<'c>(&mut self, candidate: &'c Candidate, carriers: &mut Vec<&'c Candidate>) -> bool {
+        let is_carrier = self.is_carrier(candidate);
+        if is_carrier {
+            self.mark_rim(candidate);
+            carriers.push(candidate);
+        }
+        is_carrier
+    }
+
     /// Makes a carrier's rim, if it is plainly a made thing's, a border of the picture: what lies along it is part of the carrier.
-    pub fn set_aside(&mut self, carrier: &Candidate) {
+    fn mark_rim(&mut self, carrier: &Candidate) {
         let is_blank =
             || carrier.edge > self.scene.sharp_edge() && self.load_of_blank(carrier, SMALL).is_some();
         if carrier.is_made(self.scene) || is_blank() {
