@@ -103,7 +103,10 @@ def naming() -> None:
 def copies() -> None:
     leaves, mpeg7 = sorted((PUBLIC / "leaves").glob("*/*")), sorted((PUBLIC / "mpeg7").glob("*/*"))[::7]
     pairs = {
-        "leaves at a third of the size": (leaves, rescan(leaves, 1 / 3, 101)),
+        "leaves at a third of the size": (
+            leaves,
+            [copy for seed in (101, 5, 6, 7) for copy in rescan(leaves, 1 / 3, seed)],
+        ),
         "leaves at half": (leaves, rescan(leaves, 1 / 2, 102)),
         "MPEG-7 at 70%": (mpeg7, rescan(mpeg7, 0.7, 103)),
         "exact outlines, drawn 100 pixels wide": made_up(200, 104, 100, 101),
@@ -114,7 +117,7 @@ def copies() -> None:
             ids = [str(number) for number in range(len(originals))]
             index = ridx.create(vacant("originals"), originals, ids=ids, signature=signature)
             result, duplicates = index.query(rescans, len(ids), mirror=True), index.duplicates(mirror=True)
-            is_own = result.ids == np.array(ids)[:, None]
+            is_own = result.ids == np.resize(ids, len(rescans))[:, None]
             own = result.distances[is_own]
             shares = is_own[:, 0].mean(), (own <= duplicates.radius).mean()
             joined = sum(map(len, duplicates.groups))
