@@ -130,3 +130,15 @@ fn an_enclave_of_the_same_colour_is_a_shape_in_a_hole() {
     let edge = "<rect x='10' y='10' width='10' height='10' fill='none' stroke='red'/>";
     assert_eq!(seen(&format!("{edge}{round}")), [one("round", 1400.0, 1.0)]);
 }
+
+#[test]
+fn holes_that_are_drawn_twice_or_overlap_are_one() {
+    let plate = |holes: &[(u32, u32)]| {
+        let hole = |(x, y): &(u32, u32)| format!("<rect x='{x}' y='{y}' width='10' height='10'/>");
+        let holes: String = holes.iter().map(hole).collect();
+        seen(&format!("<g fill='none' stroke='black'><rect width='80' height='50'/>{holes}</g>"))
+    };
+    assert_eq!(plate(&[(10, 10), (10, 10), (10, 10)]), [one("0", 3900.0, 1.0)]);
+    assert_eq!(plate(&[(10, 10), (15, 15), (50, 10)]), [one("0", 3725.0, 2.0)]);
+    assert_eq!(plate(&[(10, 10), (20, 20)]), [one("0", 3800.0, 2.0)]);
+}

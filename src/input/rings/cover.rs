@@ -34,6 +34,16 @@ pub(super) fn join_overlapping(parts: Vec<Part>) -> Result<Vec<Part>, Flaw> {
     Ok(groups.into_values().flat_map(union).collect())
 }
 
+/// Joins the holes of one part that overlap, as those do that were drawn twice. Returns whether there were any.
+pub(super) fn join_holes(part: &mut Part) -> Result<bool, Flaw> {
+    let count = part.holes.len();
+    if count > 1 {
+        let filled = part.holes.drain(..).map(|hole| Part::new(hole, Vec::new())).collect();
+        part.holes = join_overlapping(filled)?.into_iter().map(|hole| hole.outer).collect();
+    }
+    Ok(part.holes.len() < count)
+}
+
 fn groups_that_meet(parts: &[Part]) -> Result<Sets, Flaw> {
     let boxes: Vec<Bounds> = parts.iter().map(|part| Bounds::of(&part.outer)).collect();
     let mut index = BoxIndex::new(&boxes);

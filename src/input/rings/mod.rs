@@ -146,6 +146,9 @@ pub(super) fn check(figure: Figure, frame: Frame) -> Result<(Vec<Part>, Mending)
         if matches!(edges, Edges::Implied | Edges::Pixels) && is_one_ring {
             drop_specks(&mut own_parts);
         }
+        for part in &mut own_parts {
+            mending.joined_overlaps |= cover::join_holes(part)?;
+        }
         parts.extend(own_parts);
     }
     let count = parts.len();
