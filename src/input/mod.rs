@@ -35,5 +35,6 @@ pub use inspection::{Inspected, Inspection};
 pub use options::{Background, Input, Inputs, Objects};
 pub use picture::{Preview, Traced};
 pub(crate) use provenance::is_source;
+pub(crate) use rings::signed_area;
 pub use summary::{PassedOver, Summary};
 pub use table::{Columns, Decimal, Delimiter, Header, series_columns};

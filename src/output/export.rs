@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::Destination;
 use crate::error::At;
+use crate::input::signed_area;
 use crate::text::spreadsheet_text;
 use crate::{Crs, Error, Outline, Result, Snapshot, StoredShape, Units};
 
@@ -144,10 +145,7 @@ fn feature(stored: StoredShape, of_collection: Option<&Crs>) -> Result<Json> {
 }
 
 fn runs_anticlockwise(ring: &[[f64; 2]]) -> bool {
-    let [x0, y0] = ring.first().copied().unwrap_or_default();
-    let cross =
-        |edge: &[[f64; 2]]| (edge[0][0] - x0) * (edge[1][1] - y0) - (edge[0][1] - y0) * (edge[1][0] - x0);
-    ring.windows(2).map(cross).sum::<f64>() > 0.0
+    signed_area(ring) > 0.0
 }
 
 /// As GeoJSON had it before its standard, and as GDAL still reads it. WGS 84 needs none.

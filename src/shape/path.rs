@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use realfft::num_complex::Complex64 as Point;
 
-use crate::vector::vectorised;
+use crate::vector::{sum_by, vectorised};
 
 /// Vertices whose distances from the centroid agree this closely tie for farthest.
 const TIE: f64 = 1e-7;
@@ -148,6 +148,14 @@ impl Path {
             self.point_on(*edge - count, arc - self.perimeter())
         }
     }
+}
+
+/// The mean of some points, and their root mean square distance from it.
+#[inline(always)]
+pub(super) fn centre_and_size(points: &[Point]) -> (Point, f64) {
+    let count = points.len() as f64;
+    let centre = Point::new(sum_by(points, |point| point.re), sum_by(points, |point| point.im)) / count;
+    (centre, (sum_by(points, |point| (point - centre).norm_sqr()) / count).sqrt())
 }
 
 /// The points under a Gaussian whose width is a `share` of their number, with the first again at the end. They come out

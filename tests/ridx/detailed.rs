@@ -4,12 +4,11 @@ use std::f64::consts::TAU;
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use ridx::{Frame, Geometry, Method, Metric, Options, Outline, Shape, Signature, Snapshot};
 
 use crate::brute::{Rules, Series};
 use crate::figures::{Ring, flipped, gear, letter_u, polygon, scaled, turned};
-use crate::support::{Scratch, blob, hits, turn};
+use crate::support::{Scratch, blob, hits, seeded_cases, turn};
 
 /// A leaf with this many teeth of this height, which start at `phase`.
 pub fn toothed(width: f64, teeth: u32, height: f64, phase: f64) -> Ring {
@@ -137,13 +136,7 @@ fn check(seed: u64, p: f64, band: Option<f64>) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap()),
-        rng_seed: RngSeed::Fixed(1),
-        max_shrink_iters: 0,
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded_cases() })]
 
     #[test]
     fn traits_are_searched_exactly(

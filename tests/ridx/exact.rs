@@ -4,11 +4,10 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use ridx::{Hit, Index, Method, Metric, Options, Query, Signature};
 
 use crate::brute::{Rules, Series, posed};
-use crate::support::{Scratch, shape_of, wave, waves};
+use crate::support::{Scratch, seeded_cases, shape_of, wave, waves};
 
 /// Makes series of one size and scale, many of them copies or near copies of earlier ones.
 struct Maker {
@@ -167,13 +166,7 @@ fn sizes(lengths: RangeInclusive<usize>, work: usize) -> impl Strategy<Value = (
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap()),
-        rng_seed: RngSeed::Fixed(1),
-        max_shrink_iters: 40,
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 40, ..seeded_cases() })]
 
     #[test]
     fn many_short_series(seed: u64, (n, channels, count) in sizes(8..=70, 3_000_000)) {

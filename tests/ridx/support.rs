@@ -5,11 +5,22 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use fastrand::Rng;
+use proptest::test_runner::{Config, RngSeed};
 use ridx::{Index, Options, Shape, Snapshot, StoredShape, Writer};
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::brute::Series;
+
+/// The same cases on every run: 40, or as many as `PROPTEST_CASES` says.
+pub fn seeded_cases() -> Config {
+    Config {
+        cases: std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap()),
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
 
 /// A folder that is removed when it is dropped.
 pub struct Scratch(TempDir);

@@ -22,9 +22,9 @@ fn extent(object: &Object) -> f64 {
     Bounds::of(&object.outline.points).longer_side()
 }
 
-/// The mean width of its ink. A line has two edges, which come to about 1.27 sides of a pixel for each unit of length.
+/// The mean width of its ink.
 fn width(object: &Object) -> f64 {
-    2.0 * 1.27 * object.counted_area / object.sides() as f64
+    trace::mean_width(object.counted_area, object.sides() as f64)
 }
 
 /// Fills each closed line, and joins open ones where that encloses something.

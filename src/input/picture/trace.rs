@@ -50,6 +50,13 @@ impl Object {
     }
 }
 
+/// The mean width of a line, or the radius of a disc, that has this area and this many sides of pixels round it.
+pub(super) fn mean_width(area: f64, sides: f64) -> f64 {
+    /// The sides of pixels along a unit of an outline's length, over all directions.
+    const SIDES_IN_A_PIXEL: f64 = 1.27;
+    2.0 * SIDES_IN_A_PIXEL * area / sides
+}
+
 /// The pieces of each value but 0, in the order of their top left pixels.
 pub(in crate::input) fn labelled<T: Copy + Into<u32>>(
     mask: &Plane<T>,

@@ -210,7 +210,7 @@ pub(super) fn too_many_points(count: usize) -> String {
 }
 
 /// Positive if the ring runs anticlockwise, with y upward.
-fn signed_area(ring: &[Point]) -> f64 {
+pub(crate) fn signed_area(ring: &[Point]) -> f64 {
     ring.windows(2).map(|edge| turn(ring[0], edge[0], edge[1])).sum::<f64>() / 2.0
 }
 

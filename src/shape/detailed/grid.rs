@@ -2,7 +2,8 @@
 
 use realfft::num_complex::{Complex32 as Point, Complex64};
 
-use crate::vector::{each, sum, sum_by};
+use crate::shape::path::centre_and_size;
+use crate::vector::{each, sum};
 
 /// A smoothed outline smaller than this, where the shape's size was 1, is nothing but rounding.
 const LEAST_SIZE: f64 = 1e-9;
@@ -68,14 +69,6 @@ impl Chords {
         let turn = self.arriving.conj() * self.onward;
         turn * (norm(turn) + LEAST_LENGTH * LEAST_LENGTH).recip()
     }
-}
-
-/// The mean of some points, and their root mean square distance from it.
-#[inline(always)]
-pub(super) fn centre_and_size(points: &[Complex64]) -> (Complex64, f64) {
-    let count = points.len() as f64;
-    let centre = Complex64::new(sum_by(points, |point| point.re), sum_by(points, |point| point.im)) / count;
-    (centre, (sum_by(points, |point| (point - centre).norm_sqr()) / count).sqrt())
 }
 
 #[inline(always)]

@@ -6,9 +6,8 @@ use std::f64::consts::{PI, TAU};
 
 use realfft::num_complex::Complex64 as Point;
 
-use super::grid::centre_and_size;
 use super::{Channel, coarse};
-use crate::shape::path::Path;
+use crate::shape::path::{Path, centre_and_size};
 use crate::shape::plane::Areas;
 use crate::vector::{each, vectorised};
 

@@ -10,9 +10,9 @@ use realfft::num_complex::Complex64 as Point;
 
 use self::closest::Settled;
 use super::harmonics::Harmonics;
-use super::path::{Path, upward_share};
+use super::path::{Path, centre_and_size, upward_share};
 use super::radius;
-use crate::vector::{sum_by, vectorised};
+use crate::vector::vectorised;
 
 /// The points of a [`Ring`].
 const POINTS: usize = 512;
@@ -99,9 +99,8 @@ impl Ring {
 
     #[inline(always)]
     fn of_points(points: &[Point]) -> Option<Self> {
-        let centre =
-            Point::new(sum_by(points, |point| point.re), sum_by(points, |point| point.im)) / POINTS as f64;
-        let per_size = (sum_by(points, |point| (point - centre).norm_sqr()) / POINTS as f64).sqrt().recip();
+        let (centre, size) = centre_and_size(points);
+        let per_size = size.recip();
         let mut x = vec![0.0; 2 * POINTS];
         let mut y = vec![0.0; 2 * POINTS];
         for ((x, y), point) in x.iter_mut().zip(&mut y).zip(points) {

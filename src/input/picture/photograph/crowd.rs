@@ -9,7 +9,7 @@ use crate::input::picture::photograph::refine;
 use crate::input::picture::photograph::scene::Scene;
 use crate::input::picture::pixels::{Colour, Pixels, difference};
 use crate::input::picture::polygon::{Bounds, Point};
-use crate::input::picture::trace::Object;
+use crate::input::picture::trace::{Object, mean_width};
 use crate::input::picture::watch::Watch;
 
 /// More of an outline than this on the border makes it a margin or a corner.
@@ -21,9 +21,6 @@ const SPECK_OF_PICTURE: f64 = 0.001;
 
 /// A stain has less than this share of the typical specimen's edge.
 const STAIN: f64 = 0.25;
-
-/// The sides of pixels along a unit of an outline's length, over all directions.
-const SIDES_IN_A_PIXEL: f64 = 1.27;
 
 struct Thing<'a> {
     candidate: &'a Candidate,
@@ -37,10 +34,9 @@ struct Thing<'a> {
 }
 
 impl Thing<'_> {
-    /// The mean width of a line, or the radius of a disc.
     fn width(&self) -> f64 {
         let sides = self.candidate.outline().len() as f64 / self.candidate.raggedness;
-        2.0 * SIDES_IN_A_PIXEL * self.candidate.area / sides
+        mean_width(self.candidate.area, sides)
     }
 }
 
