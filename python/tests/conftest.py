@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -21,3 +22,9 @@ def series():
     rows = np.fft.irfft(spectra, 64).astype(np.float32)
     rows[-10:] = rows[:10]
     return rows
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_is_heard():
+    """A shell's background job inherits an ignored SIGINT, and Python then leaves it ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
